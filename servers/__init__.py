@@ -1,0 +1,1 @@
+"""The population, events and study MCP servers."""

@@ -1,0 +1,1 @@
+"""Estimates, effects and scores from a panel."""

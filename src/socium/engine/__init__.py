@@ -1,0 +1,1 @@
+"""The step, keyed draws, interventions and the panel."""

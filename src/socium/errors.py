@@ -1,0 +1,37 @@
+"""Errors that a person can act on."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class SociumError(Exception):
+    """A refusal or failure whose message names the cause and the fix."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Point from a name that was not found to the nearest one that exists."""
+    names = list(known)
+    folded = {other.casefold(): other for other in names}
+    if close := difflib.get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean {folded[close[0]]!r}?"
+    return f"Choose from: {listed(names)}." if names else "There are none yet."
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Join names for a message, cutting a long list short."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise SociumError(
+            f"This needs {error.name}, which comes with Socium's {extra!r} extra. "
+            f'In Socium\'s source folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Language-model backends and the answers they gave."""

@@ -1,0 +1,1 @@
+"""Pools, raking and drawing."""

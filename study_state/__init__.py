@@ -1,0 +1,1 @@
+"""Specs, the version tree, checkpoints and dispatch."""
