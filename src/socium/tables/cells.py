@@ -1,0 +1,78 @@
+"""A column held as its distinct values, so that each is converted only once."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f\u3000"), " ")
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_TIDY: dict[int, str | None] = {**_SPACES, **_INVISIBLE}
+# Only full-width ASCII: NFKC would also turn 10² into 102.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
+
+class BadValue(Exception):
+    """A value that cannot be converted. The sheet adds the file, line and column."""
+
+    def __init__(self, value: str, problem: str) -> None:
+        super().__init__(f"{quoted(value)} {problem}")
+        self.value = value
+
+
+@dataclass(frozen=True)
+class Cells:
+    values: list[str]  # distinct, in order of first appearance; "" is an empty cell
+    codes: NDArray[np.int32]  # for each row, its position in values
+
+    @classmethod
+    def of(cls, words: Sequence[str], codes: NDArray[Any]) -> Self:
+        """Build from each row's position in a word list, which may hold repeats and spares."""
+        used, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        seen: dict[str, int] = {}
+        position = np.empty(len(used), np.int32)
+        position[order] = [seen.setdefault(words[code], len(seen)) for code in used[order].tolist()]
+        return cls(list(seen), position[inverse])
+
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.values, np.bincount(self.codes).tolist(), strict=True))
+
+    def first_row(self, value: str) -> int:
+        return int(np.argmax(self.codes == self.values.index(value)))
+
+    def spread(self, converted: Sequence[T]) -> list[T]:
+        """Turn one result per distinct value into one per row."""
+        return [converted[code] for code in self.codes.tolist()]
+
+
+def clean(cell: str) -> str:
+    """Remove what a person looking at the cell cannot see."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell.translate(_TIDY))
+    # NUL pads fixed-width exports, and Ctrl-Z ends DOS files.
+    cell = cell.strip().strip("\x00\x1a").strip()
+    if cell.startswith('="') and cell.endswith('"') and cell.count('"') == 2:
+        return cell[2:-1].strip()  # ="007" is how exports keep Excel off leading zeros
+    return cell
+
+
+def narrow(text: str) -> str:
+    """Replace full-width letters, digits and signs by the usual ones."""
+    return text if text.isascii() else text.translate(_NARROW)
+
+
+def name_key(name: str) -> str:
+    """What is left of a column name without letter case, spaces, '_' and '-'."""
+    return re.sub(r"[\s_-]+", "", narrow(clean(name)).casefold())
+
+
+def quoted(value: str) -> str:
+    """Show a value in a message, cut short and with control characters escaped."""
+    return repr(value if len(value) <= 60 else value[:57] + "...")
