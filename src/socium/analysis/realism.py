@@ -1,0 +1,135 @@
+"""A model's answers beside those that the real respondents gave, and beside plain baselines."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from socium.analysis.estimates import Estimate
+from socium.engine.behavior import Trace
+from socium.engine.run import Run
+from socium.engine.scenario import Choice
+from socium.errors import SociumError, listed
+from socium.population.roster import Roster
+from socium.schema import Record
+from socium.stats.intervals import Floats, clustered_mean
+from socium.stats.scores import brier, shares_among_others
+from socium.tables.columns import Codes, column, distinct_rows, encode, fold
+
+MODEL, CELLS, OVERALL, UNIFORM = "model", "same persona", "overall shares", "even chances"
+MOST_LEVELS = 12
+
+
+class Share(Record):
+    field: str
+    """Empty for all agents together."""
+    level: str
+    option: str
+    model: Estimate
+    real: Estimate
+
+
+class Realism(Record):
+    choice: str
+    step: int
+    agents: int
+    people: int
+    shares: list[Share]
+    errors: dict[str, Estimate]
+    """The Brier score of the model's chances and of each baseline."""
+    model_minus: dict[str, Estimate]
+    """The model's score minus each baseline's, paired; below 0, the model is better."""
+
+
+class Steadiness(Record):
+    """Averages over all the decisions that a model made."""
+
+    order_gap: float
+    coverage: float
+
+
+def real_answers(roster: Roster, choice: Choice) -> Codes:
+    """The option that each agent's source person chose; -1 if unknown, or if it is synthetic."""
+    codes, levels = encode(column(roster.table, str(choice.actual)))
+    position = {fold(option): index for index, option in enumerate(choice.options)}
+    if strays := [level for level in levels if fold(level) not in position]:
+        raise SociumError(
+            f"The real answers in {choice.actual!r} include {listed(map(repr, strays))}, which "
+            f"the options of {choice.name!r} do not. Word the options as the pool does."
+        )
+    answers = np.array([*(position[fold(level)] for level in levels), -1])[codes]
+    return np.where(roster.table["synthetic"].to_numpy(), -1, answers)
+
+
+def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
+    """Scored at the last step of the first replicate, for each choice with real answers."""
+    step = run.simulation.steps - 1
+    traces = run.panel.traces(0, step)
+    scored = [
+        _score(run, choice, traces[choice.name], persona)
+        for choice in run.simulation.scenario_at(step).choices()
+        if choice.actual and choice.name in traces
+    ]
+    return [score for score in scored if score]
+
+
+def steadiness(run: Run) -> Steadiness | None:
+    means = [
+        np.array([(s.order_gap, s.coverage) for s in trace.situations])[trace.of_agent].mean(axis=0)
+        for step in range(run.simulation.steps)
+        for trace in run.panel.traces(0, step).values()
+    ]
+    if not means:
+        return None
+    order_gap, coverage = np.mean(means, axis=0)
+    return Steadiness(order_gap=order_gap, coverage=coverage)
+
+
+def _score(run: Run, choice: Choice, trace: Trace, persona: Sequence[str]) -> Realism | None:
+    roster, step = run.simulation.roster, run.simulation.steps - 1
+    real = real_answers(roster, choice)
+    if not (known := real >= 0).any():
+        return None
+    real, weights, people = real[known], roster.weights[known], roster.people[known]
+    codes, levels = encode(column(run.panel.rows(0, step), choice.name))
+    drawn = np.array([choice.options.index(level) for level in levels])[codes][known]
+    fields = {field: encode(column(roster.table, field).filter(known)) for field in persona}
+
+    def mean(values: Floats) -> Estimate:
+        return Estimate.of(clustered_mean(values, weights, people))
+
+    groups = [("", "All", np.ones(len(real), bool))] + [
+        (field, level, codes == code)
+        for field, (codes, levels) in fields.items()
+        for code, level in enumerate(levels)
+        if len(levels) <= MOST_LEVELS and (codes == code).any()
+    ]
+    shares = [
+        Share(
+            field=field,
+            level=level,
+            option=option,
+            model=mean(np.where(among, drawn == index, np.nan)),
+            real=mean(np.where(among, real == index, np.nan)),
+        )
+        for index, option in enumerate(choice.options)
+        for field, level, among in groups
+    ]
+
+    count = len(choice.options)
+    cells = distinct_rows([codes for codes, _ in fields.values()], len(real))[1]
+    chances = {
+        MODEL: np.array([s.chances for s in trace.situations])[trace.of_agent][known],
+        CELLS: shares_among_others(real, count, weights, cells, people),
+        OVERALL: shares_among_others(real, count, weights, np.zeros_like(cells), people),
+        UNIFORM: np.full((len(real), count), 1 / count),
+    }
+    errors = {name: brier(stated, real) for name, stated in chances.items()}
+    return Realism(
+        choice=choice.name,
+        step=step,
+        agents=len(real),
+        people=len(np.unique(people)),
+        shares=shares,
+        errors={name: mean(error) for name, error in errors.items()},
+        model_minus={n: mean(errors[MODEL] - e) for n, e in errors.items() if n != MODEL},
+    )

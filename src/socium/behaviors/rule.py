@@ -1,0 +1,32 @@
+"""Agents follow their scenario's own rule."""
+
+from typing import Any, Literal
+
+from socium.engine.behavior import Behavior, Decisions, Observation
+from socium.engine.draws import Draws
+from socium.engine.scenario import Ruled, Scenario
+from socium.errors import SociumError
+from socium.llm.requests import Asker
+from socium.schema import Section
+
+
+class RuleSpec(Section):
+    """Agents follow the scenario's own rule. No model is called."""
+
+    kind: Literal["rule"] = "rule"
+
+    def check(self, scenario: Scenario[Any]) -> None:
+        if not isinstance(scenario, Ruled):
+            raise SociumError(
+                "behavior: this scenario has no rule of its own. Give it a language model: "
+                "behavior: {kind: llm, model: embedded, persona: [...]}."
+            )
+
+    def build(self, asker: Asker) -> Behavior:
+        return RuleBehavior()
+
+
+class RuleBehavior:
+    def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
+        assert isinstance(scenario, Ruled)
+        return Decisions(scenario.rule(seen.view, draws), source="rule")

@@ -1,0 +1,58 @@
+"""Model calls that a person granted to a version, and the calls spent against them."""
+
+import sqlite3
+
+from socium.errors import SociumError
+from socium.home.folder import Home
+
+TABLES = """
+CREATE TABLE IF NOT EXISTS grants (version TEXT NOT NULL, calls INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS spending (
+    version TEXT NOT NULL, step INTEGER NOT NULL, calls INTEGER NOT NULL,
+    PRIMARY KEY (version, step));
+CREATE INDEX IF NOT EXISTS grants_by_version ON grants (version);
+"""
+
+
+class AllowanceSpent(SociumError):
+    """The next calls would pass what the person granted."""
+
+
+def grant(db: sqlite3.Connection, version: str, calls: int) -> None:
+    """Takes the approval's own transaction, so that neither is stored without the other."""
+    db.execute("INSERT INTO grants VALUES (?, ?)", (version, calls))
+
+
+class Allowance:
+    def __init__(self, home: Home, version: str) -> None:
+        self._home = home
+        self._version = version
+
+    def debit(self, step: int, calls: int) -> None:
+        """Pay before sending, so that calls in flight count even if the process dies."""
+        with self._home.transaction(TABLES) as db:
+            granted, spent = self._total(db, "grants"), self._total(db, "spending")
+            if spent + calls > granted:
+                raise AllowanceSpent(
+                    f"The allowance is used up: {spent:,} of {granted:,} model calls are spent, "
+                    f"and the next request needs {calls:,}. Approve the version again to grant "
+                    "more, then run it; nothing is lost."
+                )
+            db.execute(
+                "INSERT INTO spending VALUES (?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET calls = calls + excluded.calls",
+                (self._version, step, calls),
+            )
+
+    def granted(self) -> int:
+        with self._home.transaction(TABLES) as db:
+            return self._total(db, "grants")
+
+    def spent_by_step(self) -> dict[int, int]:
+        with self._home.transaction(TABLES) as db:
+            query = "SELECT step, calls FROM spending WHERE version = ? ORDER BY step"
+            return dict(db.execute(query, (self._version,)).fetchall())
+
+    def _total(self, db: sqlite3.Connection, table: str) -> int:
+        query = f"SELECT COALESCE(SUM(calls), 0) FROM {table} WHERE version = ?"
+        return int(db.execute(query, (self._version,)).fetchone()[0])

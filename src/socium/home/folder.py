@@ -1,0 +1,73 @@
+"""The home: one folder for pools, signals, studies, runs, the cache and the config."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from socium.errors import SociumError, listed
+from socium.home.blobs import Blobs
+from socium.home.disk import transaction, write_atomic
+
+FORMAT = 1
+
+
+class Home:
+    """An opened home.
+
+    `allowed` limits which of the person's files may be read: the inbox and those folders.
+    None means no limit, which is right when the person names the file themselves.
+    """
+
+    def __init__(self, path: Path | None = None, allowed: Sequence[Path] | None = None) -> None:
+        chosen = path or os.environ.get("SOCIUM_HOME") or user_data_path("socium", appauthor=False)
+        self.path = Path(chosen).expanduser().resolve()
+        self.inbox = self.path / "inbox"
+        self.blobs = Blobs(self.path / "blobs")
+        self._allowed = (
+            None if allowed is None else [p.expanduser().resolve() for p in (self.inbox, *allowed)]
+        )
+        self._check_format()
+        self.inbox.mkdir(exist_ok=True)
+
+    def transaction(self, tables: str) -> AbstractContextManager[sqlite3.Connection]:
+        """A transaction on the database of studies, checkpoints and allowances."""
+        return transaction(self.path / "studies.db", tables)
+
+    def run_folder(self, version: str) -> Path:
+        return self.path / "runs" / version[:32]
+
+    def locate(self, file: str | Path) -> Path:
+        """The real path of a file to read, if the person allowed reading there."""
+        path = Path(file).expanduser()
+        if self._allowed is None:
+            return path.resolve()
+        path = (self.inbox / path).resolve()
+        if not any(path.is_relative_to(folder) for folder in self._allowed):
+            raise SociumError(
+                f"{file} is outside the folders that may be read: {listed(self._allowed)}. Ask the "
+                "person to copy it into the inbox, or to start the server with --allow FOLDER."
+            )
+        return path
+
+    def _check_format(self) -> None:
+        marker = self.path / "home.json"
+        if self.path.is_file():
+            raise SociumError(f"The home {self.path} is a file. Name a folder instead.")
+        if not marker.exists():
+            write_atomic(marker, json.dumps({"format": FORMAT}).encode())
+        try:
+            found = int(json.loads(marker.read_bytes())["format"])
+        except (ValueError, KeyError, TypeError):
+            raise SociumError(
+                f"{marker} does not state a format. Restore it, or choose another --home."
+            ) from None
+        if found > FORMAT:
+            raise SociumError(
+                f"The home {self.path} has format {found}, and this Socium reads up to {FORMAT}. "
+                "Upgrade Socium; the home is untouched."
+            )

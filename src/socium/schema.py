@@ -1,0 +1,79 @@
+"""Base types for what people write and what we store, and readable errors for both."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from socium.errors import SociumError, suggest
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+
+class Record(BaseModel):
+    """An immutable value that we produce."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Section(BaseModel):
+    """An immutable part of a spec or config, in which an unknown key is an error."""
+
+    # Numbers may stand for text because YAML reads the option `1` as a number.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            for key in data:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+        return data
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def parse(model: type[M], data: Any, place: str = "") -> M:
+    """Validate `data`, reporting each mistake with its dotted path under `place`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        lines = [_explain(problem, place) for problem in error.errors()]
+        raise SociumError("\n".join(dict.fromkeys(lines[:10]))) from None
+
+
+def _explain(problem: Mapping[str, Any], place: str) -> str:
+    path = ".".join(str(part) for part in (place, *problem["loc"]) if part != "")
+    given = problem["input"]
+    if problem["type"] == "missing":
+        reason = "this key is required."
+    elif problem["type"] == "value_error":
+        reason = str(problem["ctx"]["error"])
+    elif problem["type"] == "model_type":
+        reason = f"expected keys and values, got {repr(given)[:60]}."
+    else:
+        reason = f"{problem['msg']}, got {repr(given)[:60]}."
+    return f"{path}: {reason}" if path else reason
+
+
+def checked_name(name: str, what: str) -> str:
+    """Names become file and table names, so they keep to what every platform allows."""
+    if not _NAME.fullmatch(name):
+        raise SociumError(
+            f"{name[:80]!r} cannot name a {what}. Use up to 64 letters, digits, '-' and '_', "
+            "starting with a letter or digit."
+        )
+    return name
+
+
+def digest(value: Any) -> str:
+    """SHA-256 of a JSON value, whatever the order of its keys."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()

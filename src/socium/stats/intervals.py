@@ -1,0 +1,41 @@
+"""Means with 95% intervals."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+Floats = NDArray[np.float64]
+
+
+class Mean(NamedTuple):
+    """Bounds are None with under two independent units, and the value with none."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+def clustered_mean(values: Floats, weights: Floats, clusters: NDArray[Any]) -> Mean:
+    """A weighted mean whose interval treats each cluster, not each row, as one observation.
+
+    This is the closed form of resampling whole clusters (the linearised, or sandwich,
+    variance). Clusters are small whole numbers. NaN values are left out.
+    """
+    known = ~np.isnan(values)
+    values, weights, clusters = values[known], weights[known], clusters[known]
+    if not len(values):
+        return Mean(None)
+    mean = float(np.average(values, weights=weights))
+    count = int(np.count_nonzero(np.bincount(clusters)))
+    if count < 2:
+        return Mean(mean)
+    residuals = np.bincount(clusters, weights * (values - mean)) / weights.sum()
+    half = float(stdtrit(count - 1, 0.975) * np.sqrt((residuals**2).sum() * count / (count - 1)))
+    return Mean(mean, mean - half, mean + half)
+
+
+def replicate_mean(values: Floats) -> Mean:
+    """The mean of independent values, with Student's interval."""
+    return clustered_mean(values, np.ones(len(values)), np.arange(len(values)))

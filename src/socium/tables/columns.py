@@ -1,0 +1,80 @@
+"""Arrow columns as the integer codes that NumPy works on, and tables as bytes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from socium.errors import SociumError, suggest
+
+Codes = NDArray[np.int64]
+
+
+def column(table: pa.Table, name: str) -> pa.Array:
+    if name not in table.column_names:
+        raise SociumError(f"There is no field {name!r}. {suggest(name, table.column_names)}")
+    return table[name].combine_chunks()
+
+
+def encode(values: pa.Array) -> tuple[Codes, list[str]]:
+    """Codes into a list of levels, in the column's own order or else sorted; -1 is missing."""
+    if pa.types.is_dictionary(values.type):
+        indices, levels = values.indices, values.dictionary
+    else:
+        levels = pc.unique(values).drop_null().sort()
+        indices = pc.index_in(values, levels)
+    codes = indices.cast(pa.int64()).fill_null(-1).to_numpy(zero_copy_only=False)
+    return codes, [as_text(level) for level in levels.to_pylist()]
+
+
+def categorical(codes: NDArray[Any], levels: Sequence[str]) -> pa.Array:
+    """The inverse of `encode`, in the narrowest integer type that fits."""
+    width = np.min_scalar_type(-len(levels) - 1)
+    indices = pa.array(codes.astype(width), mask=codes < 0)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(levels, pa.string()))
+
+
+def decoded(values: pa.Array) -> pa.Array:
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of one level compare equal."""
+    return " ".join(text.casefold().split())
+
+
+def distinct_rows(columns: Sequence[NDArray[Any]], rows: int) -> tuple[Codes, Codes]:
+    """Group equal rows: the first row of each group, and the group of each row.
+
+    Groups are numbered in the order of their values, the first column varying slowest.
+    """
+    group = np.zeros(rows, np.int64)
+    for values in columns:
+        levels, codes = np.unique(values, return_inverse=True)
+        if (int(group.max(initial=0)) + 1) * len(levels) >= 2**62:
+            group = np.unique(group, return_inverse=True)[1]
+        group = group * len(levels) + codes
+    _, first, group = np.unique(group, return_index=True, return_inverse=True)
+    return first, group
+
+
+def to_parquet(table: pa.Table, **options: Any) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", **options)
+    return bytes(sink.getvalue())
+
+
+def from_parquet(data: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(data)).read().unify_dictionaries().combine_chunks()

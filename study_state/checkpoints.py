@@ -1,0 +1,117 @@
+"""Stored requests for a person's approval, each bound to the hash of what it showed.
+
+`decide` is reached only from routes that a person operates. No tool argument leads to it.
+"""
+
+import sqlite3
+from datetime import UTC, datetime
+from typing import Literal
+
+from socium.errors import SociumError
+from socium.home import allowances
+from socium.home.folder import Home
+from socium.schema import Record, digest
+from socium.study_state.review import Review, review
+from socium.study_state.tree import Tree
+
+Status = Literal["pending", "approved", "rejected"]
+Route = Literal["terminal", "--yes", "elicitation"]
+
+_TABLES = (
+    allowances.TABLES
+    + """
+CREATE TABLE IF NOT EXISTS checkpoints (
+    id INTEGER PRIMARY KEY, version TEXT NOT NULL, digest TEXT NOT NULL, review TEXT NOT NULL,
+    status TEXT NOT NULL DEFAULT 'pending', route TEXT, comment TEXT NOT NULL DEFAULT '',
+    decided_at TEXT);
+CREATE INDEX IF NOT EXISTS checkpoints_by_version ON checkpoints (version, id);
+"""
+)
+
+
+class Checkpoint(Record):
+    digest: str
+    review: Review
+    status: Status
+    route: Route | None
+    comment: str
+    decided_at: datetime | None
+
+
+def latest(home: Home, key: str) -> Checkpoint | None:
+    """The checkpoint that now governs a version."""
+    with home.transaction(_TABLES) as db:
+        return _latest(db, key)
+
+
+def pending(home: Home) -> list[Checkpoint]:
+    with home.transaction(_TABLES) as db:
+        rows = db.execute(
+            "SELECT * FROM checkpoints WHERE status = 'pending' "
+            "AND id IN (SELECT MAX(id) FROM checkpoints GROUP BY version) ORDER BY id"
+        )
+        return [_checkpoint(row) for row in rows]
+
+
+def request(home: Home, ref: str) -> Checkpoint:
+    """A version's approved checkpoint, or else a pending one. Asking twice makes one."""
+    node, version = Tree(home).open(ref)
+    if (found := latest(home, node.key)) and found.status == "approved":
+        return found
+    shown = review(node, version)
+    with home.transaction(_TABLES) as db:
+        found = _latest(db, node.key)
+        if found and found.status != "rejected" and found.review == shown:
+            return found
+        return _insert(db, shown)
+
+
+def reopen(home: Home, approved: Checkpoint) -> None:
+    """Ask again, because the allowance that an approval granted is used up."""
+    with home.transaction(_TABLES) as db:
+        _insert(db, approved.review)
+
+
+def decide(
+    home: Home, shown: Checkpoint, approve: bool, route: Route, comment: str = ""
+) -> Checkpoint:
+    """Record the person's answer to exactly what they were shown."""
+    key, status = shown.review.key, "approved" if approve else "rejected"
+    with home.transaction(_TABLES) as db:
+        current = _latest(db, key)
+        if not current or current.digest != shown.digest:
+            raise SociumError(
+                f"The checkpoint for {shown.review.ref} changed while it was shown. Review it again."
+            )
+        if approve and current.status == "approved":
+            return current
+        if current.status != "pending":
+            _insert(db, current.review)  # The earlier decision stays on record.
+        db.execute(
+            "UPDATE checkpoints SET status = ?, route = ?, comment = ?, decided_at = ? "
+            "WHERE id = (SELECT MAX(id) FROM checkpoints WHERE version = ?)",
+            (status, route, comment, datetime.now(UTC).isoformat(timespec="seconds"), key),
+        )
+        if approve:
+            allowances.grant(db, key, current.review.allowance)
+        decided = _latest(db, key)
+    assert decided
+    return decided
+
+
+def _insert(db: sqlite3.Connection, shown: Review) -> Checkpoint:
+    rows = db.execute(
+        "INSERT INTO checkpoints (version, digest, review) VALUES (?, ?, ?) RETURNING *",
+        (shown.key, digest(shown.model_dump()), shown.model_dump_json()),
+    ).fetchall()
+    return _checkpoint(rows[0])
+
+
+def _latest(db: sqlite3.Connection, key: str) -> Checkpoint | None:
+    query = "SELECT * FROM checkpoints WHERE version = ? ORDER BY id DESC LIMIT 1"
+    row = db.execute(query, (key,)).fetchone()
+    return _checkpoint(row) if row else None
+
+
+def _checkpoint(row: sqlite3.Row) -> Checkpoint:
+    return Checkpoint.model_validate({**row, "review": Review.model_validate_json(row["review"])})

@@ -1,0 +1,116 @@
+"""Specs as YAML or JSON text, read without YAML's surprises."""
+
+import codecs
+import json
+import re
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from socium.errors import SociumError
+from socium.population.targets import BUILT_IN
+
+MOST_BYTES = 1_000_000
+MOST_NESTING = 20
+MOST_VALUES = 200_000
+
+# Only JSON's own words and numbers are anything but text. YAML would read the options
+# [Yes, No] as booleans, the code 01 as a number and the time 8:30 as 510.
+_TYPED = {
+    "null": r"(null|~|)",
+    "bool": r"(true|false|True|False|TRUE|FALSE)",
+    "int": r"[-+]?(0|[1-9]\d{0,2}(_\d{3})+|[1-9]\d{0,30})",
+    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{name!r} is given twice", key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+_Loader.yaml_implicit_resolvers = {
+    None: [(f"tag:yaml.org,2002:{tag}", re.compile(f"{text}$")) for tag, text in _TYPED.items()]
+}
+
+
+def load_file(path: Path) -> dict[str, Any]:
+    """A spec file's contents. A targets file that it names is sought beside it."""
+    if not path.is_file():
+        raise SociumError(f"There is no spec file {path}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise SociumError(f"{path.name} is over {MOST_BYTES:,} bytes, the limit for a spec.")
+    raw = path.read_bytes()
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        data = _load(raw.decode("utf-16" if wide else "utf-8-sig"), path.name)
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise SociumError(f"{path.name}, line {line}, is not UTF-8. Save it as UTF-8.") from None
+    if not isinstance(data, dict):
+        raise SociumError(f"{path.name} should hold sections: population, scenario and run.")
+    population = data.get("population")
+    targets = population.get("targets") if isinstance(population, dict) else None
+    if isinstance(targets, str) and targets not in BUILT_IN and Path(targets).suffix:
+        data["population"]["targets"] = str((path.parent / Path(targets).expanduser()).resolve())
+    return data
+
+
+def read_settings(pairs: Iterable[str]) -> dict[str, Any]:
+    """`NAME=VALUE` arguments. A value is text unless it is plainly a number, list or mapping."""
+    settings = {}
+    for pair in pairs:
+        name, sign, value = (part.strip() for part in pair.partition("="))
+        if not sign or not name:
+            raise SociumError(f"Cannot read {pair!r}. Write NAME=VALUE, such as run.steps=30.")
+        typed = value.startswith(("[", "{", '"')) or any(
+            re.fullmatch(pattern, value) for pattern in _TYPED.values()
+        )
+        settings[name] = _load(value, f"The value of {name}") if typed else value
+    return settings
+
+
+def dump(data: Any) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _load(text: str, name: str) -> Any:
+    try:
+        data = _parse(text)
+    except yaml.MarkedYAMLError as error:
+        place = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SociumError(
+            f"{name}{place}: {error.problem}. Indent with spaces, and quote text that has a colon."
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise SociumError(f"{name} is not YAML or JSON: {error}") from None
+    except RecursionError:
+        raise SociumError(f"{name} is nested more than {MOST_NESTING} deep.") from None
+    # YAML's references let a small file stand for an endless one, so count what it stands for.
+    pending, count = [(data, 0)], 0
+    while pending:
+        value, depth = pending.pop()
+        if depth > MOST_NESTING or (count := count + 1) > MOST_VALUES:
+            raise SociumError(
+                f"{name} is nested more than {MOST_NESTING} deep, or holds more than "
+                f"{MOST_VALUES:,} values, the limits for a spec."
+            )
+        if isinstance(value, dict | list):
+            parts = value.values() if isinstance(value, dict) else value
+            pending += [(part, depth + 1) for part in parts]
+    return data
+
+
+def _parse(text: str) -> Any:
+    if "\t" in text or "\\ud" in text.lower():  # JSON that YAML refuses or misreads.
+        with suppress(json.JSONDecodeError):
+            return json.loads(text)
+    return yaml.load(text, _Loader)

@@ -1,0 +1,14 @@
+"""The process behind a detached run. Its arguments are the home and the version."""
+
+import sys
+from pathlib import Path
+
+from socium.errors import SociumError
+from socium.home.folder import Home
+from socium.study_state.runs import run
+
+if __name__ == "__main__":
+    try:
+        run(Home(Path(sys.argv[1])), sys.argv[2])
+    except SociumError as error:
+        sys.exit(str(error))
