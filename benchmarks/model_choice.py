@@ -75,10 +75,8 @@ def main(models: list[str]) -> None:
             results = np.array([measure(home, alias, *question) for question in QUESTIONS])
             signal, correlation = results[:, :2].mean(axis=0)
             rate = results[:, 2].sum() / results[:, 3].sum()
-            print(
-                f"| {model} | {signal:.3f} | {correlation:.2f} | {rate:.1f} | {signal * rate:.2f} |",
-                flush=True,
-            )
+            figures = f"{signal:.3f} | {correlation:.2f} | {rate:.1f} | {signal * rate:.2f}"
+            print(f"| {model} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

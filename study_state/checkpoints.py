@@ -81,7 +81,7 @@ def decide(
         current = _latest(db, key)
         if not current or current.digest != shown.digest:
             raise SociumError(
-                f"The checkpoint for {shown.review.ref} changed while it was shown. Review it again."
+                f"The checkpoint for {shown.review.ref} changed meanwhile. Review it again."
             )
         if approve and current.status == "approved":
             return current

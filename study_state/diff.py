@@ -35,7 +35,7 @@ def _terms(version: Version) -> dict[str, Any]:
 def _walk(path: str, before: Any, after: Any) -> Iterator[Change]:
     if before == after:
         return
-    if path == "interventions" or _is_records(before) and _is_records(after):
+    if path == "interventions" or (_is_records(before) and _is_records(after)):
         before, after = dict(enumerate(before)), dict(enumerate(after))
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from socium.analysis.realism import real_answers
-from socium.behaviors import LlmSpec
+from socium.behaviors.llm import LlmSpec
 from socium.engine.interventions import Intervention
 from socium.errors import SociumError, suggest
 from socium.home.folder import Home
@@ -85,7 +85,9 @@ def branch(
         given = {key: value for key, value in change.items() if value not in (None, {})}
         added = [parse(Intervention, {**given, "at": at})] if given else []
         spec = parent.spec.model_copy(update={"interventions": parent.spec.interventions + added})
-        manifest = parent.manifest.model_copy(update={"parent": parent.key, "fork": at, "spec": spec})
+        manifest = parent.manifest.model_copy(
+            update={"parent": parent.key, "fork": at, "spec": spec}
+        )
         version = _checked(home, manifest)
         node = tree.add(base.study, version, "branch", author, reason)
     notes = [] if added else [f"This branch changes nothing, so it will equal {base.ref}."]

@@ -21,7 +21,7 @@ def hindsight(version: Version) -> list[str]:
     if model:
         parts.append(("model", "released in", model.released))
 
-    later, partly, unknown = [], [], []
+    later, partly, unknown = list[str](), list[str](), list[str]()
     for name, verb, month in parts:
         if month is None:
             unknown.append(f"the {name}")

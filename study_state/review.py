@@ -2,7 +2,7 @@
 
 import math
 
-from socium.behaviors import LlmSpec
+from socium.behaviors.llm import LlmSpec
 from socium.engine.step import take_steps
 from socium.llm.dispatch import Rehearsal
 from socium.llm.models import locate
@@ -98,7 +98,9 @@ def cautions(version: Version) -> list[str]:
 
 def _reading(version: Version) -> list[str]:
     bundle = version.bundle
-    lines = [f"Step {n}: {' '.join(briefing.in_words())}" for n, briefing in enumerate(bundle.steps)]
+    lines = [
+        f"Step {n}: {' '.join(briefing.in_words())}" for n, briefing in enumerate(bundle.steps)
+    ]
     if len(lines) > STEPS_SHOWN:
         lines[STEPS_SHOWN - 2 : -1] = [f"({len(lines) - STEPS_SHOWN + 1:,} more steps)"]
     return lines + [f"Source {s.name}, graded {s.grade}: {s.origin}." for s in bundle.sources]
@@ -126,7 +128,8 @@ def _rehearse(version: Version) -> list[Request]:
 def _asking(version: Version, behavior: LlmSpec, requests: list[Request]) -> Part:
     assert version.manifest.model
     entry = locate(version.home, version.manifest.model)
-    place = f"on the vLLM server at {entry.url}" if entry.url else "on this computer"
+    here = "on this computer. Its first use downloads it"
+    place = f"on the vLLM server at {entry.url}" if entry.url else here
     lines = [
         f"The model is {entry.model}, {place}.",
         f"Of each persona it is told: {', '.join(behavior.persona) or 'nothing'}. Agents who are "

@@ -1,8 +1,11 @@
 """Running an approved version, here or as a detached job, and saying how it stands."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+
+import numpy as np
 
 from socium.errors import SociumError
 from socium.home.allowances import Allowance, AllowanceSpent
@@ -13,6 +16,7 @@ from socium.llm.dispatch import Dispatcher
 from socium.llm.models import connect, locate
 from socium.llm.requests import Backend
 from socium.schema import Record
+from socium.stats.intervals import replicate_mean
 from socium.study_state import checkpoints
 from socium.study_state.checkpoints import Checkpoint
 from socium.study_state.tree import Node, Tree
@@ -60,6 +64,25 @@ def status(home: Home, ref: str) -> RunStatus:
     )
 
 
+def wait(home: Home, ref: str, seconds: float) -> RunStatus:
+    """The status once the run has stopped, or after `seconds`, whichever comes first."""
+    deadline, found = time.monotonic() + seconds, status(home, ref)
+    while found.state == "running" and time.monotonic() < deadline:
+        time.sleep(0.25)
+        found = status(home, found.ref)
+    return found
+
+
+def last_metrics(home: Home, ref: str) -> dict[str, float | None]:
+    """Each measure at a finished version's last step, averaged over replicates."""
+    _, version = Tree(home).open(ref)
+    last, replicates = version.spec.run.steps - 1, range(version.spec.run.replicates)
+    found = [version.panel.record(replicate, last).metrics for replicate in replicates]
+    return {
+        name: replicate_mean(np.array([m[name] for m in found], float)).value for name in found[0]
+    }
+
+
 def run(home: Home, ref: str, listener: Listener | None = None) -> RunStatus:
     """Run or resume a version in this process, to its end."""
     node, version = Tree(home).open(ref)
@@ -103,7 +126,9 @@ def check_parent_finished(node: Node, version: Version) -> None:
 def _cleared(node: Node, version: Version) -> Checkpoint:
     checkpoint = checkpoints.latest(version.home, node.key)
     if not checkpoint or checkpoint.status != "approved":
-        said = f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
+        said = (
+            f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
+        )
         raise SociumError(
             f"{node.ref} is not approved, so it cannot run. A person must approve this exact "
             f"version, when asked in their MCP client or with `socium approve {node.ref}`.{said}"

@@ -126,7 +126,9 @@ def _names(db: sqlite3.Connection) -> list[str]:
 
 
 def _last_number(db: sqlite3.Connection, name: str) -> int:
-    return db.execute("SELECT MAX(number) FROM versions WHERE study = ?", (name,)).fetchone()[0] or 0
+    return (
+        db.execute("SELECT MAX(number) FROM versions WHERE study = ?", (name,)).fetchone()[0] or 0
+    )
 
 
 def _node(row: sqlite3.Row) -> Node:

@@ -65,7 +65,9 @@ class LlmBehavior:
 
         actions, traces = {}, {}
         for choice in choices:
-            found = [_situation(choice, row, [answers[r] for r in row]) for row in asked[choice.name]]
+            found = [
+                _situation(choice, row, [answers[r] for r in row]) for row in asked[choice.name]
+            ]
             chances = np.array([situation.chances for situation in found])[of_agent]
             actions[choice.name] = draws.choose(
                 choice.name, scenario.roster.ids, choice.options, chances, choice.ordered
@@ -79,7 +81,11 @@ class LlmBehavior:
         """Each distinct context in words, and which one each agent is in."""
         persona = {name: encode(column(scenario.roster.table, name)) for name in self._spec.persona}
         recalled = [m for m in seen.messages if step - m.last_sent <= self._spec.memory]
-        apart = [*(c for c, _ in persona.values()), *seen.view.values(), *(m.reached for m in recalled)]
+        apart = [
+            *(c for c, _ in persona.values()),
+            *seen.view.values(),
+            *(m.reached for m in recalled),
+        ]
         first, of_agent = distinct_rows(apart, len(scenario.roster))
         briefing = seen.briefing.in_words()
 

@@ -83,7 +83,9 @@ def _take_step(simulation: Simulation, behavior: Behavior, draws: Draws, state: 
     decisions = behavior.decide(scenario, seen, draws)
     state = scenario.apply(state, decisions.actions, draws)
 
-    actions = {c.name: categorical(decisions.actions[c.name], c.options) for c in scenario.choices()}
+    actions = {
+        c.name: categorical(decisions.actions[c.name], c.options) for c in scenario.choices()
+    }
     source = categorical(np.zeros(len(roster), np.int8), [decisions.source])
     rows = pa.table({"agent_id": roster.ids, **state.agents, **actions, "source": source})
     metrics = {name: _mean(v, roster.weights) for name, v in scenario.outcomes(rows).items()}

@@ -55,7 +55,7 @@ def rake_pool(
     wanted = read_targets(home, targets, pool.fields, rescale)
     everyone = Candidates.of(pool, wanted.fields)
     raked = rake(everyone, wanted, uncovered)
-    weights = np.bincount(raked.people.rows, raked.people.weights, len(everyone))
+    weights = np.bincount(raked.people.rows, raked.people.weights, len(everyone)).astype(float)
     effective = effective_size(weights)
     report = RakeReport(
         people=len(raked.people),

@@ -29,7 +29,9 @@ class Fit(Record):
 
 def fit_to_targets(targets: Targets, pool: Candidates, achieved: Candidates) -> Fit:
     rows = [
-        row for field in targets.fields for row in _rows(field, _target(targets, field), pool, achieved)
+        row
+        for field in targets.fields
+        for row in _rows(field, _target(targets, field), pool, achieved)
     ]
     gap, cell = max(_worst(margin, achieved) for margin in targets.margins)
     return Fit(rows=rows, worst_cell=cell, worst_gap=gap)
@@ -40,7 +42,9 @@ def fit_to_weights(wanted: Candidates, pool: Candidates, achieved: Candidates) -
     rows = [
         row
         for field, levels in wanted.levels.items()
-        for row in _rows(field, dict(zip(levels, _shares(wanted, field), strict=True)), pool, achieved)
+        for row in _rows(
+            field, dict(zip(levels, _shares(wanted, field), strict=True)), pool, achieved
+        )
         if row.target
     ]
     if not rows:

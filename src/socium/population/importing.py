@@ -108,7 +108,9 @@ def _values(sheet: Sheet, column: str, entry: Entry, notes: list[str]) -> pa.Arr
     if entry.values:
         values, unexplained = labelled(sheet.labels(column), entry.values)
         if unexplained:
-            notes.append(f"{column}: codes without a label stay as they are: {listed(unexplained)}.")
+            notes.append(
+                f"{column}: codes without a label stay as they are: {listed(unexplained)}."
+            )
         return values
     values = sheet.typed(column)
     if values.type != pa.string():

@@ -81,7 +81,9 @@ class Pool:
         return self._labelled(taken).take(repeat)
 
     def describe(self) -> PoolSummary:
-        fields = [_summary(f, self.read([f.name])[0].combine_chunks()) for f in self.fields.values()]
+        fields = [
+            _summary(f, self.read([f.name])[0].combine_chunks()) for f in self.fields.values()
+        ]
         return PoolSummary(pool=self.info, fields=fields)
 
     def pin(self) -> None:

@@ -145,7 +145,7 @@ def _fitted(people: Candidates, margins: list[Margin]) -> Candidates:
     people = people.subset(np.all([people.cells(margin) >= 0 for margin in margins], axis=0))
     of_person = [people.cells(margin) for margin in margins]
     first, cell = distinct_rows(of_person, len(people))
-    start = np.bincount(cell, people.weights)
+    start = np.bincount(cell, people.weights).astype(float)
     wanted = [np.array(list(margin.cells.values())) for margin in margins]
     fitted = fit_margins(start, [(c[first], t) for c, t in zip(of_person, wanted, strict=True)])
     weights = people.weights * (fitted.weights / start)[cell]

@@ -105,7 +105,9 @@ def _margins(sheet: Sheet, spelling: dict[str, str]) -> tuple[Cell, list[Margin]
                 f"{sheet.where(row)} has an empty cell or a negative {own[-1]}. "
                 "Fill in every cell, with 0 where there should be nobody."
             )
-        names, cell = ((*leading, field(cell[-2])), (*cell[:-2], cell[-1])) if long else (leading, cell)
+        names, cell = (
+            ((*leading, field(cell[-2])), (*cell[:-2], cell[-1])) if long else (leading, cell)
+        )
         margin = margins.setdefault(names, Margin(names, {}))
         if cell in margin.cells:
             raise SociumError(f"{sheet.where(row)} repeats {margin.in_words(cell)}. Keep one row.")

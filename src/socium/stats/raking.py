@@ -50,4 +50,5 @@ def systematic_sample(weights: Floats, size: int, offset: float) -> Codes:
     """
     edges = np.cumsum(weights)
     points = (np.arange(size) + offset) / size * edges[-1]
-    return np.minimum(np.searchsorted(edges, points, side="right"), np.flatnonzero(weights)[-1])
+    rows = np.searchsorted(edges, points, side="right")
+    return np.asarray(np.minimum(rows, np.flatnonzero(weights)[-1]))

@@ -1,0 +1,30 @@
+"""Starting an MCP server and connecting to it, as any client would."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from mcp import Client, MCPError, StdioServerParameters
+
+from socium.errors import SociumError
+
+
+def connect(command: Sequence[str], **options: Any) -> Client:
+    """A client for `async with`. `options` go to `mcp.Client`."""
+    # The SDK withholds the environment by default, and with it model keys and download settings.
+    server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(os.environ))
+    return Client(server, **options)
+
+
+def tool_names(command: Sequence[str]) -> list[str]:
+    async def ask() -> list[str]:
+        async with connect(command, read_timeout_seconds=60) as client:
+            return [tool.name for tool in (await client.list_tools()).tools]
+
+    try:
+        return asyncio.run(ask())
+    except* (MCPError, OSError) as errors:
+        raise SociumError(
+            f"The MCP server did not start. Run this to see why: {' '.join(command)}"
+        ) from errors

@@ -1,0 +1,105 @@
+"""The study server's tools for getting a person's approval, and for running what has one."""
+
+from typing import Annotated, Any
+
+from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
+from mcp.server.mcpserver import Context, Elicit, Resolve
+from pydantic import BaseModel, Field
+
+from socium.home.folder import Home
+from socium.schema import Record
+from socium.servers.base import Server
+from socium.study_state import checkpoints, runs
+from socium.study_state.checkpoints import Checkpoint
+from socium.study_state.runs import RunStatus
+
+
+class Verdict(BaseModel):
+    # No default: a client that accepts an untouched form has not approved anything.
+    approve: bool = Field(title="Approve this version and its model calls")
+    comment: str = Field("", title="Comment for the assistant")
+
+
+class Approval(Record):
+    ref: str
+    status: checkpoints.Status
+    comment: str
+    checkpoint: str
+    calls: int
+    next_step: str
+
+
+def register(server: Server, home: Home) -> None:
+    def requested(study: str) -> Checkpoint:
+        return checkpoints.request(home, study)
+
+    def ask(
+        checkpoint: Annotated[Checkpoint, Resolve(requested)], context: Context[Any, Any]
+    ) -> Elicit[Verdict] | None:
+        can = context.client_capabilities and context.client_capabilities.elicitation
+        if checkpoint.status == "approved" or not can or (can.url and not can.form):
+            return None
+        return Elicit(checkpoint.review.in_words(), Verdict)
+
+    @server.offer("writes")
+    def review_study(study: str) -> Approval:
+        """Give a version's checkpoint (who, what they read, a prompt, the number of calls).
+
+        It asks nobody, but leaves the version waiting for `socium approve` in a terminal.
+        """
+        return _approval(home, requested(study))
+
+    @server.offer("writes")
+    def request_approval(
+        study: str,
+        checkpoint: Annotated[Checkpoint, Resolve(requested)],
+        answer: Annotated[ElicitationResult[Verdict], Resolve(ask)],
+    ) -> Approval:
+        """Show the person a version's checkpoint in a form, and ask them to approve it.
+
+        Only they can. If the client shows no form, the result says how they approve instead.
+        """
+        # A client that was never asked also arrives here as accepted, but without data.
+        if isinstance(answer, AcceptedElicitation) and isinstance(said := answer.data, Verdict):
+            checkpoint = checkpoints.decide(
+                home, checkpoint, said.approve, "elicitation", said.comment
+            )
+        return _approval(home, checkpoint)
+
+    @server.offer("calls a model")
+    def start_run(study: str) -> RunStatus:
+        """Start or resume an approved version in the background. Then poll run_status."""
+        return runs.start(home, study)
+
+    @server.offer("reads")
+    def run_status(study: str, wait_seconds: Annotated[float, Field(ge=0, le=25)] = 0) -> RunStatus:
+        """Give a version's approval, progress and model calls.
+
+        With `wait_seconds`, wait up to that long for a run to end. Once its state is "done", call
+        get_results. After "failed", "cancelled" or "interrupted", start_run resumes; after
+        "paused", the person must approve more calls first.
+        """
+        return runs.wait(home, study, wait_seconds)
+
+    @server.offer("writes")
+    def cancel_run(study: str) -> RunStatus:
+        """Stop a run after the step or batch in hand. start_run resumes it."""
+        return runs.cancel(home, study)
+
+
+def _approval(home: Home, checkpoint: Checkpoint) -> Approval:
+    ref = checkpoint.review.ref
+    next_step = {
+        "approved": f"Call start_run for {ref}.",
+        "rejected": "Edit the study as the comment asks, then request approval again.",
+        "pending": "Show the person the checkpoint. They approve it in request_approval's form, or "
+        f'by running this themselves in a terminal: socium approve {ref} --home "{home.path}"',
+    }
+    return Approval(
+        ref=ref,
+        status=checkpoint.status,
+        comment=checkpoint.comment,
+        checkpoint=checkpoint.review.in_words(),
+        calls=checkpoint.review.calls,
+        next_step=next_step[checkpoint.status],
+    )

@@ -1,0 +1,94 @@
+"""What every command shares: `--home`, `--json`, and how results reach the terminal."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic_core import to_json
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from socium.home.folder import Home
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option("--home", help="Socium's folder. Default: $SOCIUM_HOME, or your data folder."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+StudyArgument = Annotated[str, typer.Argument(help="A study's name, or NAME@VERSION.")]
+Block = str | Table
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+# Escape sequences and direction overrides in a persona or a message must not drive the terminal.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A command's result as data, for --json, and as blocks for a person."""
+
+    data: Any
+    blocks: Sequence[Block]
+    failed: bool = False
+
+
+def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], None]:
+    """Register a function whose first parameter is the home."""
+
+    def register(function: Callable[..., Output]) -> None:
+        def invoke(context: typer.Context, home: Path | None, json: bool, **options: Any) -> None:
+            before = context.find_root().params
+            result = function(Home(home or before["home"]), **options)
+            if json or before["json"]:
+                print(to_json(result.data, indent=2).decode())
+            else:
+                show(out, *result.blocks)
+            if result.failed:
+                raise typer.Exit(1)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = [
+            inspect.Parameter("context", keyword, annotation=typer.Context),
+            *(parameter.replace(kind=keyword) for parameter in own),
+            inspect.Parameter("home", keyword, default=None, annotation=HomeOption),
+            inspect.Parameter("json", keyword, default=False, annotation=JsonOption),
+        ]
+        invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        invoke.__annotations__ = {p.name: p.annotation for p in parameters}
+        app.command(name, help=inspect.getdoc(function))(invoke)
+
+    return register
+
+
+def show(console: Console, *blocks: Block) -> None:
+    for block in blocks:
+        if isinstance(block, str):
+            console.print(_visible(block), soft_wrap=True)
+        else:
+            console.print(block)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings:
+        drawn.add_column(Text(_visible(heading)), overflow="fold")
+    for row in rows:
+        drawn.add_row(*(Text("" if cell is None else _visible(str(cell))) for cell in row))
+    return drawn
+
+
+def notes(lines: Iterable[str]) -> list[str]:
+    return [f"Note: {line}" for line in lines]
+
+
+def _visible(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -1,0 +1,52 @@
+"""The `socium` command."""
+
+import json
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from socium import __version__
+from socium.cli import model, pool, results, running, serving, signals, study
+from socium.cli.command import HomeOption, JsonOption, err, show
+from socium.errors import SociumError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for group in (results, running, serving):
+    app.add_typer(group.app)
+for name, group in {"study": study, "pool": pool, "signals": signals, "model": model}.items():
+    app.add_typer(group.app, name=name, no_args_is_help=True)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    home: HomeOption = None,
+    json: JsonOption = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Social simulation that a scientist can publish from. Start with `socium demo`."""
+    if version or not context.invoked_subcommand:
+        print(f"socium {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(app(prog_name="socium", standalone_mode=False) or 0)
+    except SociumError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        place = error.filename2 or error.filename or "a file"
+        _fail(f"Cannot use {place}: {error.strerror or error}. Check the path and free space.", 1)
+    except typer.Abort:
+        _fail("Stopped. Nothing was lost.", 130)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()}\nAdd --help to see the options.", 2)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    show(err, f"Error: {message}")
+    if "--json" in sys.argv[1:]:
+        print(json.dumps({"error": message}))
+    sys.exit(code)

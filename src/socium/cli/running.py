@@ -1,0 +1,166 @@
+"""Approving, running and watching."""
+
+import sys
+import time
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from typer import Argument, Option
+
+from socium.cli.command import Output, StudyArgument, command, err, show, table
+from socium.errors import SociumError, listed
+from socium.home.folder import Home
+from socium.home.jobs import AlreadyRunning
+from socium.study_state import checkpoints, runs
+from socium.study_state.checkpoints import Checkpoint
+from socium.study_state.runs import RunStatus
+from socium.study_state.tree import Tree
+from socium.workflows import history
+
+app = typer.Typer()
+
+Yes = Annotated[bool, Option("--yes", help="Approve without being asked.")]
+AnyStudy = Annotated[str | None, Argument(help="A study, or NAME@VERSION, if there are several.")]
+LOG_SECONDS = 15
+
+
+@command(app, "run")
+def _run(home: Home, study: StudyArgument, yes: Yes = False) -> Output:
+    """Show a version's checkpoint, ask, and run it to its end. Resumes if it was interrupted."""
+    status = approve_and_run(home, study, yes)
+    metrics = runs.last_metrics(home, status.ref)
+    rows = [(name, None if value is None else f"{value:.4f}") for name, value in metrics.items()]
+    after = f"{status.ref} is done. For intervals and charts: socium report {status.ref}"
+    return Output(status, [table(["Measure", "Last step"], rows), after])
+
+
+@command(app, "approve")
+def _approve(home: Home, study: AnyStudy = None, yes: Yes = False) -> Output:
+    """Show a version's checkpoint and approve it."""
+    checkpoint = _chosen(home, study)
+    if checkpoint.status != "approved":
+        show(err, checkpoint.review.in_words(), "")
+        if sys.stdin.isatty() and not yes:
+            _confirm(checkpoint)
+        checkpoint = checkpoints.decide(home, checkpoint, True, "--yes" if yes else "terminal")
+    return Output(checkpoint, [f"{checkpoint.review.ref} is approved."])
+
+
+@command(app, "reject")
+def _reject(
+    home: Home,
+    study: AnyStudy = None,
+    comment: Annotated[str, Option(help="What should change; the assistant sees this.")] = "",
+) -> Output:
+    """Refuse a version, or withdraw its approval."""
+    checkpoint = checkpoints.decide(home, _chosen(home, study), False, "terminal", comment)
+    return Output(checkpoint, [f"{checkpoint.review.ref} is rejected."])
+
+
+@command(app, "status")
+def _status(home: Home, study: AnyStudy = None) -> Output:
+    """Show how a version stands, or all studies."""
+    statuses = [runs.status(home, study)] if study else history.overview(home)
+    rows = [
+        (
+            s.ref,
+            s.approval or "not asked",
+            s.state,
+            f"{s.steps_done}/{s.steps_total}",
+            f"{s.calls:,}",
+        )
+        for s in statuses
+    ]
+    shown = table(["Version", "Approval", "Run", "Steps", "Model calls"], rows)
+    messages = [f"{s.ref}: {text}" for s in statuses for text in (s.message, s.comment) if text]
+    empty = "There is no study yet. Try: socium study new town --example schelling"
+    return Output(
+        statuses[0] if study else {"runs": statuses}, [shown if rows else empty, *messages]
+    )
+
+
+@command(app, "cancel")
+def _cancel(home: Home, study: AnyStudy = None) -> Output:
+    """Stop a run after the step or batch in hand. It can be resumed."""
+    running = [status.ref for status in history.overview(home) if status.state == "running"]
+    status = runs.cancel(home, study or _only(running, "running"))
+    return Output(status, [f"Asked {status.ref} to stop. Resume with: socium run {status.ref}"])
+
+
+def approve_and_run(home: Home, study: str, yes: bool) -> RunStatus:
+    before = runs.status(home, study)
+    if before.state == "done":
+        show(err, f"{before.ref} has already run, so no model call is needed.")
+        return before
+    runs.check_parent_finished(*Tree(home).open(before.ref))
+    checkpoint = checkpoints.request(home, before.ref)
+    if checkpoint.status != "approved":
+        show(err, "", checkpoint.review.in_words(), "")
+        if not yes:
+            _confirm(checkpoint)
+        checkpoints.decide(home, checkpoint, True, "--yes" if yes else "terminal")
+    try:
+        return _run_with_bars(home, runs.status(home, before.ref))
+    except AlreadyRunning:
+        show(err, f"{before.ref} is running in another process. Waiting for it.")
+        while (status := runs.wait(home, before.ref, LOG_SECONDS)).state == "running":
+            show(err, f"{status.steps_done} of {status.steps_total} steps")
+        if status.state != "done":
+            raise SociumError(f"{status.ref} is {status.state}. {status.message}") from None
+        return status
+
+
+def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
+    label = TextColumn("{task.description}", markup=False)
+    with Progress(
+        label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=err
+    ) as bars:
+        steps = bars.add_task(
+            f"{before.ref} steps", total=before.steps_total, completed=before.steps_done
+        )
+        expected = before.calls_expected or 0
+        answers = bars.add_task(
+            "Model answers",
+            total=expected,
+            completed=min(before.calls, expected),
+            visible=expected > 0,
+        )
+        logged = time.monotonic()
+
+        def advance(task: int, count: int) -> None:
+            nonlocal logged
+            bars.advance(bars.task_ids[task], count)
+            # A log file cannot redraw a bar, so it gets a fresh one now and then.
+            if not err.is_terminal and time.monotonic() - logged > LOG_SECONDS:
+                logged = time.monotonic()
+                err.print(bars.get_renderable())
+
+        listener = runs.Listener(lambda: advance(steps, 1), lambda count: advance(answers, count))
+        status = runs.run(home, before.ref, listener)
+    show(err, f"Model calls made: {status.calls - before.calls:,}.")
+    return status
+
+
+def _confirm(checkpoint: Checkpoint) -> None:
+    ref = checkpoint.review.ref
+    if not sys.stdin.isatty():
+        raise SociumError(
+            f"{ref} is not approved, and there is no terminal to ask in. Pass --yes to approve "
+            f"what is shown above, or run `socium approve {ref}`."
+        )
+    if not typer.confirm(f"Approve {ref}?", err=True):
+        raise SociumError(f"{ref} was not approved, so nothing ran.")
+
+
+def _chosen(home: Home, study: str | None) -> Checkpoint:
+    waiting = [checkpoint.review.ref for checkpoint in checkpoints.pending(home)]
+    return checkpoints.request(home, study or _only(waiting, "waiting for approval"))
+
+
+def _only(refs: list[str], doing: str) -> str:
+    if not refs:
+        raise SociumError(f"Nothing is {doing}. Name a study, or see `socium status`.")
+    if len(refs) > 1:
+        raise SociumError(f"Several versions are {doing}: {listed(refs)}. Name one.")
+    return refs[0]

@@ -1,0 +1,54 @@
+"""Serving MCP clients."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from socium.cli.command import HomeOption, Output, command
+from socium.home.folder import Home
+
+app = typer.Typer()
+
+
+@app.command("mcp")
+def _mcp(
+    context: typer.Context,
+    server: Annotated[
+        Literal["population", "events", "study"] | None, Argument(help="Default: all three in one.")
+    ] = None,
+    allow: Annotated[
+        list[Path] | None,
+        Option(
+            help="A folder that tools may read, besides the home's inbox.",
+            file_okay=False,
+            exists=True,
+        ),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Serve MCP over standard input and output."""
+    from socium.servers.server import build  # The other commands need not wait for mcp to import.
+
+    build(Home(home or context.find_root().params["home"], allowed=allow or ()), server).run()
+
+
+@command(app, "doctor")
+def _doctor(home: Home) -> Output:
+    """Start the MCP server as a client would, and print the set-up for yours."""
+    from socium.assistant.connection import tool_names
+
+    launch = [sys.executable, "-P", "-m", "socium", "mcp", "--home", str(home.path)]
+    tools = tool_names(launch)
+    config = {"mcpServers": {"socium": {"command": launch[0], "args": launch[1:]}}}
+    return Output(
+        {"home": home.path, "tools": tools, "client_config": config},
+        [
+            f"Home: {home.path}",
+            f"The MCP server starts and offers {len(tools)} tools. Add this to your client:",
+            json.dumps(config, indent=2),
+        ],
+    )

@@ -1,0 +1,155 @@
+"""Charts as SVG. Text from a study enters only as data or titles, never as a Vega expression."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import vl_convert
+
+from socium.analysis.effects import Effect
+from socium.analysis.estimates import Point
+from socium.analysis.realism import Share
+from socium.population.fit import FitRow
+from socium.reports.wording import GROUPS
+
+# Distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREY, INK = "#0b66a8", "#d9600b", "#98a1ab", "#1d2733"
+WIDTH, HEIGHT, ROW = 360, 210, 19
+
+
+def trajectories(
+    arms: Mapping[str, Sequence[Point]], title: str, days: Sequence[str], fork: int | None
+) -> str:
+    rows = [{"arm": arm, **p.model_dump()} for arm, points in arms.items() for p in points]
+    steps = len(rows) // len(arms)
+    # The first arm is drawn last, so that it shows where the arms coincide.
+    base = _chart(rows[::-1]).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
+    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False), axis=_percent_axis())
+    band = base.mark_area(opacity=0.14).encode(y="low:Q", y2="high:Q")
+    lines = [
+        base.transform_filter(alt.FieldEqualPredicate(field="arm", equal=arm))
+        .mark_line(point=steps <= 24, strokeWidth=2)
+        .encode(y)
+        for arm in reversed(list(arms))
+    ]
+    return _svg(alt.layer(*lines, band, *_fork_mark(fork)), title, HEIGHT)
+
+
+def effects(found: Sequence[Effect], days: Sequence[str], fork: int | None) -> str:
+    groups = list(dict.fromkeys(effect.group for effect in found))
+    rows = [
+        {
+            "group": GROUPS[e.group],
+            "step": e.step + 0.13 * (groups.index(e.group) - (len(groups) - 1) / 2),
+            **{k: v if v is None else 100 * v for k, v in e if k in ("value", "low", "high")},
+        }
+        for e in found
+    ]
+    base = _chart(rows).encode(
+        _step_axis(found[-1].step + 1, days),
+        _colour("group", [GROUPS[group] for group in groups], [INK, ORANGE, GREY]),
+    )
+    y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="+~f"))
+    layers = [
+        _chart([{"value": 0}]).mark_rule(color=GREY).encode(y),
+        base.mark_point(filled=True, size=42, opacity=1).encode(y),
+        base.mark_rule(strokeWidth=1.8).encode(y="low:Q", y2="high:Q"),
+    ]
+    title = "Branch minus parent, in percentage points"
+    return _svg(alt.layer(*layers, *_fork_mark(fork)), title, HEIGHT)
+
+
+def model_against_people(shares: Sequence[Share], title: str) -> str:
+    sides = {"Real respondents": "real", "Model": "model"}
+    rows = [
+        {"row": _row_name(s.field, s.level), "who": who, **getattr(s, side).model_dump()}
+        for s in shares
+        for who, side in sides.items()
+    ]
+    base = _chart(rows).encode(_row_axis(), _colour("who", sides, [INK, ORANGE]))
+    scale = alt.Scale(domain=[0, 1], clamp=True)
+    dots = base.mark_point(filled=True, size=55, opacity=1).encode(
+        alt.X("value:Q", title=None, scale=scale, axis=_percent_axis())
+    )
+    bars = base.mark_rule(strokeWidth=1.8).encode(x="low:Q", x2="high:Q")
+    return _svg(alt.layer(dots, bars), title, ROW * len(shares), WIDTH - 90)
+
+
+def fit(found: Sequence[FitRow]) -> str:
+    sides = {"Target": "target", "Agents": "achieved", "Pool, before raking": "pool"}
+    rows = [
+        {"row": _row_name(row.variable, row.level), "what": what, "value": getattr(row, side)}
+        for row in found
+        for what, side in sides.items()
+    ]
+    kinds = list(sides)
+    chart = _chart(rows).mark_point(opacity=1, strokeWidth=1.6)
+    chart = chart.encode(
+        alt.X("value:Q", title=None, axis=_percent_axis()),
+        _row_axis(),
+        _colour("what", kinds, [INK, BLUE, GREY]),
+        alt.Shape("what:N", scale=alt.Scale(domain=kinds, range=["square", "cross", "circle"])),
+        alt.Size("what:N", scale=alt.Scale(domain=kinds, range=[130, 30, 40]), legend=None),
+    )
+    return _svg(alt.layer(chart), "Share of the population", ROW * len(found), WIDTH - 90)
+
+
+def _chart(rows: Sequence[Mapping[str, Any]]) -> alt.Chart:
+    return alt.Chart({"values": list(rows)})
+
+
+def _colour(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
+    domain = list(names)
+    return alt.Color(f"{field}:N", scale=alt.Scale(domain=domain, range=colours[: len(domain)]))
+
+
+def _step_axis(steps: int, days: Sequence[str]) -> alt.X:
+    ticks = list(range(0, steps, -(-steps // (6 if days else 10))))
+    label = f"{json.dumps(list(days))}[datum.value]" if days else "datum.value"
+    return alt.X(
+        "step:Q",
+        title=None if days else "Step",
+        scale=alt.Scale(domain=[-0.5, steps - 0.5], nice=False),
+        axis=alt.Axis(values=ticks, labelExpr=label, grid=False),
+    )
+
+
+def _percent_axis() -> alt.Axis:
+    return alt.Axis(format=".1~%", tickCount=5)
+
+
+def _row_axis() -> alt.Y:
+    return alt.Y("row:N", title=None, sort=None, axis=alt.Axis(grid=True, labelLimit=190))
+
+
+def _row_name(field: str, level: str) -> str:
+    return f"{field.replace('_', ' ')}: {level}" if field else level
+
+
+def _fork_mark(fork: int | None) -> list[alt.Chart]:
+    if fork is None:
+        return []
+    base = _chart([{"step": fork - 0.5}]).encode(x="step:Q")
+    label = base.mark_text(text="branch", align="left", dx=4, dy=7, color="#5b6672")
+    return [base.mark_rule(color=GREY, strokeDash=[4, 3]), label.encode(y=alt.value(0))]
+
+
+def _svg(layers: Any, title: str, height: int, width: int = WIDTH) -> str:
+    chart = (
+        layers.properties(title=title, width=width, height=height)
+        .configure(font="Helvetica, Arial, sans-serif", background="transparent")
+        .configure_title(anchor="start", fontSize=13, color=INK, offset=8, limit=WIDTH + 60)
+        .configure_view(stroke=None)
+        .configure_axis(
+            domain=False,
+            ticks=False,
+            gridColor="#e6e9ed",
+            labelPadding=6,
+            labelFontSize=11,
+            labelColor="#46515d",
+            titleFontWeight="normal",
+        )
+        .configure_legend(orient="bottom", title=None, labelFontSize=11, symbolOpacity=1)
+    )
+    return vl_convert.vegalite_to_svg(chart.to_dict(), allowed_base_urls=[])

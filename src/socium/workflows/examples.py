@@ -1,0 +1,98 @@
+"""Starting from an example study, and taking one through to its branch."""
+
+from collections.abc import Callable
+from typing import Any
+
+from socium import examples
+from socium.home.folder import Home
+from socium.llm.models import add_model, aliases, pin
+from socium.population import samples
+from socium.population.pools import Pools
+from socium.schema import Section, digest, parse
+from socium.signals import importing
+from socium.signals.store import SignalStore
+from socium.study_state import editing
+from socium.study_state.editing import Edited
+from socium.study_state.spec import StudySpec, read_spec, with_changes
+from socium.study_state.spec_files import load_file
+from socium.study_state.tree import Author, Node, Tree
+
+
+class Example(Section):
+    about: str
+    study: dict[str, Any]
+    branch: dict[str, Any]
+    """An intervention worth trying on it."""
+
+
+def example(name: str) -> Example:
+    return parse(Example, load_file(examples.example_file(name)))
+
+
+def catalogue() -> dict[str, Example]:
+    return {name: example(name) for name in examples.names()}
+
+
+def create_from_example(home: Home, name: str, which: str, author: Author) -> Edited:
+    spec = example(which).study
+    notes = install_samples(home, read_spec(spec))
+    created = editing.create(home, name, spec, author, f"From the example {which}")
+    return created.model_copy(update={"notes": notes + created.notes})
+
+
+def install_samples(home: Home, spec: StudySpec) -> list[str]:
+    """Import the sample data that a spec names and the home lacks, and say what was done."""
+    done, pool = [], spec.population.pool
+    if pool and pool in samples.SAMPLES and pool not in Pools(home).names():
+        rows = samples.import_sample(home, pool).pool.rows
+        done.append(f"Imported the sample pool {pool}: {rows:,} real respondents.")
+    for source in (signal.source for signal in spec.data.signals):
+        if source in importing.SAMPLES and source not in SignalStore(home).names():
+            added = importing.import_sample(home, source).added
+            done.append(f"Imported the sample signals {source}: {added:,} dated releases.")
+    return done
+
+
+def walk_through(
+    home: Home,
+    name: str,
+    which: str,
+    model: str | None,
+    say: Callable[[str], None],
+    approve_and_run: Callable[[str], object],
+) -> Node:
+    """Run an example and then its branch, reusing whatever an earlier walk left."""
+    chosen = example(which)
+    spec = read_spec(chosen.study)
+    if model:
+        spec = with_changes(spec, {"behavior.model": _alias(home, model)})
+    for line in install_samples(home, spec):
+        say(line)
+    trunk = _version_with(home, name, spec, f"From the example {which}")
+    approve_and_run(trunk.ref)
+    change = dict(chosen.branch)
+    branch = editing.branch(
+        home, trunk.ref, change.pop("at"), change, "person", "The example's branch"
+    )
+    approve_and_run(branch.ref)
+    return branch
+
+
+def _alias(home: Home, model: str) -> str:
+    """An alias as it is; a Hugging Face name or a folder gets an alias of its own."""
+    if model in aliases(home) or "/" not in model:
+        return model
+    return add_model(home, f"embedded-{digest(model)[:6]}", backend="embedded", model=model).alias
+
+
+def _version_with(home: Home, name: str, spec: StudySpec, reason: str) -> Node:
+    tree, written = Tree(home), spec.model_dump(mode="json")
+    model = pin(home, spec.behavior["model"]) if "model" in spec.behavior else None
+    nodes = tree.nodes(name)
+    for node in nodes:
+        version = tree.open(node.ref)[1]
+        if node.fork is None and (version.spec, version.manifest.model) == (spec, model):
+            return node
+    if nodes:
+        return editing.edit(home, nodes[0].ref, "person", spec=written, reason=reason)
+    return editing.create(home, name, written, "person", reason)
