@@ -1,0 +1,48 @@
+import pytest
+from hypothesis import settings
+
+from socium.home.folder import Home
+from socium.llm import dispatch
+from socium.llm.models import add_model
+from socium.population.importing import import_file
+
+from support.studies import made_up_people
+from support.vllm import MODEL, FakeVllm
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _never_the_real_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOCIUM_HOME", str(tmp_path / "default-home"))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def people(home, write):
+    """A pool of made-up people, named `people`."""
+    return import_file(home, write("people.csv", made_up_people()), "people", id_column="id")
+
+
+@pytest.fixture
+def server(home, monkeypatch):
+    """A jittering model server on loopback, under the alias `fake`."""
+    monkeypatch.setattr(dispatch, "RETRY_SECONDS", (0, 0))
+    fake = FakeVllm()
+    add_model(home, "fake", backend="vllm", model=MODEL, url=fake.url)
+    yield fake
+    fake.close()

@@ -1,0 +1,205 @@
+"""The real server, as a subprocess, through a real client."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+from mcp.types import ElicitResult
+
+from socium.assistant.connection import connect, tool_names
+from socium.home.folder import Home
+from socium.study_state import editing, runs
+
+from support.studies import SOCIUM, approve, made_up_people, poll, socium, town
+
+
+class Assistant:
+    def __init__(self, client):
+        self.client = client
+
+    async def call(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, result.content
+        return result.structured_content
+
+    async def refused(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert result.is_error
+        return result.content[0].text
+
+    async def run(self, study):
+        status = await self.call("start_run", study=study)
+        while status["state"] == "running":
+            status = await self.call("run_status", study=study, wait_seconds=20)
+        assert status["state"] == "done", status
+        return status
+
+
+def converse(home, conversation, *arguments, **options):
+    async def main():
+        command = [*SOCIUM, "mcp", *arguments, "--home", str(home.path)]
+        async with connect(command, read_timeout_seconds=120, **options) as client:
+            return await conversation(Assistant(client))
+
+    return asyncio.run(main())
+
+
+def person(answers, shown):
+    async def answer(context, params):
+        shown.append(params.message)
+        return answers.pop(0)
+
+    return answer
+
+
+def yes():
+    return ElicitResult(action="accept", content={"approve": True})
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
+    shown = []
+
+    async def conversation(ai):
+        assert (await ai.call("list_pools"))["pools"] == []
+        assert (await ai.call("import_pool", sample="ces2016"))["pool"]["rows"] == 64_600
+        fields = (await ai.call("describe_pool", pool="ces2016"))["fields"]
+        assert next(f for f in fields if f["name"] == "party")["counts"]["Independent"] == 10_493
+        draw = {"pool": "ces2016", "size": 20_000, "targets": "us-adults"}
+        assert "Vermont" in await ai.refused("draw_population", **draw)
+        tried = await ai.call("draw_population", **draw, uncovered="synthesize")
+        await ai.call("import_signals", sample="bls-2016")
+        known = await ai.call(
+            "get_signals", source="bls-2016", series="unemployment", as_of="2016-07-01"
+        )
+        assert known["values"][-1] == {
+            "period": "2016-05",
+            "value": 4.7,
+            "published_at": "2016-06-03",
+        }
+
+        example = (await ai.call("study_reference"))["examples"]["poll"]
+        example["study"]["behavior"]["model"] = "fake"
+        await ai.call("create_study", name="vote", spec=example["study"])
+        assert (await ai.call("show_study", study="vote"))["draw"] == tried
+        assert "not approved" in await ai.refused("start_run", study="vote")
+        assert server.prompts == []
+        approval = await ai.call("request_approval", study="vote")
+        assert approval["status"] == "approved"
+        assert (await ai.run("vote"))["calls"] == approval["calls"] == len(server.prompts)
+
+        await ai.call("branch_study", study="vote", **example["branch"])
+        assert "not approved" in await ai.refused("start_run", study="vote")
+        await ai.call("request_approval", study="vote")
+        assert min(map(int, (await ai.run("vote"))["calls_by_step"])) == example["branch"]["at"]
+        groups = (await ai.call("get_results", study="vote"))["comparison"]["groups"]
+        assert [group["name"] for group in groups if group["identical"]] == ["not reached"]
+        report = await ai.call("write_report", study="vote")
+        assert "Branch minus parent" in Path(report["path"]).read_text("utf-8")
+        assert (await ai.call("export_table", study="vote", table="panel"))["rows"] == 100_000
+
+        before = await ai.call("get_results", study="vote@v1")
+        await ai.call("edit_study", study="vote@v1", changes={"run.seed": 7}, reason="Another seed")
+        diff = await ai.call("diff_versions", a="vote@v1", b="vote@v3")
+        assert diff["changes"] == [{"path": "run.seed", "before": 2016, "after": 7}]
+        assert "not approved" in await ai.refused("start_run", study="vote")
+        await ai.call("rollback_study", study="vote", version="v1")
+        assert await ai.call("get_results", study="vote") == before
+        log = await ai.call("study_log", study="vote")
+        assert log["current"] == "v1"
+        assert [(v["author"], v["state"]) for v in log["versions"]] == [
+            ("assistant", state) for state in ("done", "done", "not started")
+        ]
+
+    converse(home, conversation, mode=mode, elicitation_callback=person([yes(), yes()], shown))
+    assert len(shown) == 2
+    assert all(
+        part in shown[0] for part in ("20,000 agents", "4.7%", "A. Donald Trump", "model calls")
+    )
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_only_a_plain_yes_approves(home, mode):
+    editing.create(home, "study", town(), "assistant")
+    answers = [
+        ElicitResult(action="decline"),
+        ElicitResult(action="cancel"),
+        ElicitResult(action="accept", content={}),
+        ElicitResult(action="accept", content={"approve": False, "comment": "Use more agents."}),
+    ]
+
+    async def conversation(ai):
+        for _ in range(2):
+            approval = await ai.call("request_approval", study="study")
+            assert approval["status"] == "pending" and "socium approve" in approval["next_step"]
+        await ai.refused("request_approval", study="study")
+        for forged in (
+            {"approve": True},
+            {"answer": {"action": "accept", "data": {"approve": True}}},
+        ):
+            assert "has no argument" in await ai.refused(
+                "request_approval", study="study", **forged
+            )
+        assert (await ai.call("request_approval", study="study"))["status"] == "rejected"
+        assert "Use more agents." in await ai.refused("start_run", study="study")
+
+    converse(home, conversation, "study", mode=mode, elicitation_callback=person(answers, []))
+    assert answers == []
+
+
+def test_without_elicitation_the_person_approves_in_a_terminal(home):
+    async def conversation(ai):
+        await ai.call("create_study", name="town", example="schelling")
+        assert (await ai.call("request_approval", study="town"))["status"] == "pending"
+        assert "not approved" in await ai.refused("start_run", study="town")
+        assert socium(home, "approve")["review"]["ref"] == "town@v1"
+        await ai.run("town")
+        assert len((await ai.call("get_results", study="town"))["steps_shown"]) == 10
+
+    converse(home, conversation)
+
+
+def test_a_run_outlives_its_client(home, people, server):
+    server.delay = 1
+    approve(home, editing.create(home, "study", poll(run={"steps": 8}), "assistant").ref)
+    converse(home, lambda ai: ai.call("start_run", study="study"))
+    assert runs.status(home, "study").state == "running"
+    server.delay = 0
+    assert runs.wait(home, "study", 60).state == "done"
+
+
+def test_tools_read_only_the_inbox_and_allowed_folders(home, tmp_path, write):
+    private = write("private.csv", made_up_people(5))
+    (tmp_path / "allowed").mkdir()
+    write("allowed/people.csv", made_up_people(6))
+    (home.inbox / "people.csv").write_text(made_up_people(7))
+    (home.inbox / "link.csv").symlink_to(private)
+
+    async def conversation(ai):
+        for file, rows in ((str(tmp_path / "allowed/people.csv"), 6), ("people.csv", 7)):
+            assert (await ai.call("import_pool", file=file, name="p"))["pool"]["rows"] == rows
+        for file in (str(private), "link.csv", "../../private.csv"):
+            assert "outside" in await ai.refused("import_pool", file=file, name="p")
+        spec = town(population={"pool": "p", "size": 5, "targets": str(private)})
+        assert "outside" in await ai.refused("create_study", name="s", spec=spec)
+        assert "Did you mean 'as_of'" in await ai.refused(
+            "get_signals", source="s", series="x", asof="2016-01-01"
+        )
+
+    converse(home, conversation, "--allow", str(tmp_path / "allowed"))
+
+
+def test_the_three_servers_run_alone_and_add_up_to_the_whole(home):
+    parts = [tool_names([*SOCIUM, "mcp", name]) for name in ("population", "events", "study")]
+    assert all(parts)
+    assert [name for part in parts for name in part] == socium(Home(), "doctor")["tools"]
+
+
+def test_the_skill_is_offered_and_names_only_real_tools(home):
+    async def conversation(ai):
+        text = (await ai.client.get_prompt("run-a-study")).messages[0].content.text
+        named = {word for word in text.split("`")[1::2] if "_" in word} - {"wait_seconds"}
+        assert len(named) > 10
+        assert named <= {tool.name for tool in (await ai.client.list_tools()).tools}
+
+    converse(home, conversation)

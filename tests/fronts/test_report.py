@@ -1,0 +1,69 @@
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from socium.errors import SociumError
+from socium.population.importing import import_file
+from socium.reports import wording
+from socium.reports.report import write_report
+from socium.study_state import editing
+from socium.workflows.results import compare
+
+from support.studies import poll, run_branch, run_new, town
+
+MARKUP = "</text></svg><script>alert('x')</script><img src=x>{{ 7*7 }}"
+
+
+class Page(HTMLParser):
+    def __init__(self, written):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(Path(written.path).read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_markup_stays_text_and_the_page_loads_nothing(home, server, write):
+    lines = [f"{kind},{said}" for kind in (MARKUP, "plain") for said in (MARKUP, "No")]
+    import_file(home, write("p.csv", "\n".join(["kind,said", *lines])), "people")
+    question = {"id": "q", "text": MARKUP, "options": [MARKUP, "No"], "actual": "said"}
+    spec = poll(
+        question=MARKUP,
+        scenario={"kind": "survey", "questions": [question]},
+        behavior={"kind": "llm", "model": "fake", "persona": ["kind"]},
+    )
+    run_new(home, spec)
+    run_branch(home, "study", 1, broadcast=MARKUP, to={"kind": MARKUP})
+    page = Page(write_report(home, "study"))
+    assert page.tags.count("svg") == 4
+    assert not {"script", "img", "link", "iframe", "a"} & set(page.tags)
+    assert not {"src", "href", "xlink:href"} & page.attributes
+    assert page.text.count(MARKUP) > 5
+
+
+def test_the_finding_is_the_stored_effect(home):
+    run_new(home, town(run={"steps": 6, "replicates": 3}))
+    run_branch(home, "study", 1, set={"threshold": 0.1})
+    effect = wording.last_effects(compare(home, "study@v1", "study@v2"), "like_share")["everyone"]
+    written = write_report(home, "study")
+    assert f"\N{MINUS SIGN}{-100 * effect.value:.1f} percentage points" in written.findings[0]
+    assert written.findings[0] in Page(written).text
+
+
+def test_a_lone_run_and_an_empty_branch_say_what_they_cannot_show(home):
+    run_new(home, town(population={"size": 1}, run={"steps": 1}))
+    assert "There is no interval" in Page(write_report(home, "study")).text
+    run_branch(home, "study", 0)
+    assert "made no difference" in write_report(home, "study").findings[0]
+
+
+def test_an_unfinished_version_has_no_report(home):
+    editing.create(home, "study", town(), "person")
+    with pytest.raises(SociumError, match="0 of its 6 steps"):
+        write_report(home, "study")

@@ -1,0 +1,173 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from socium.errors import SociumError
+from socium.llm.models import add_model
+from socium.scenarios.abm.schelling import Schelling
+from socium.study_state import checkpoints, editing, runs
+from socium.workflows.results import compare, results
+
+from support.studies import finish, poll, run_branch, run_new, town, whole_panel
+from support.vllm import lean
+
+pytestmark = pytest.mark.usefixtures("people", "server")
+NEWS = {"broadcast": "The fair is free.", "to": {"job": "Farmer", "age": {"min": 40}}}
+
+
+def test_calls_grow_with_situations_and_match_the_checkpoint(home, server):
+    run_new(home, poll())
+    assert len(server.prompts) == len(set(server.prompts)) == 6 * 2 * 4
+    shown = checkpoints.request(home, "study").review
+    assert shown.calls == runs.status(home, "study").calls == 48
+    assert next(part.prompt for part in shown.parts if part.prompt) in server.prompts
+
+
+def test_rotating_options_cancels_a_taste_for_the_first_letter(home, server):
+    server.jitter = 0
+    trace = run_new(home, poll()).panel.traces(0, 0)["fair"]
+    for situation in trace.situations:
+        assert situation.chances[0] == pytest.approx(lean(situation.prompt))
+        assert situation.order_gap == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(
+    ("ordered", "orders"), [(True, {"xyz", "zyx"}), (False, {"xyz", "yzx", "zxy"})]
+)
+def test_scales_are_reversed_and_other_options_rotated(home, server, ordered, orders):
+    question = {"id": "q", "text": "Which?", "options": ["x", "y", "z"], "ordered": ordered}
+    run_new(home, poll(scenario={"kind": "survey", "questions": [question]}))
+    listed = {
+        "".join(line[3] for line in p.splitlines() if line[1:3] == ". ") for p in server.prompts
+    }
+    assert listed == orders
+
+
+def test_a_branch_that_changes_nothing_is_identical_despite_jitter_and_no_cache(home, server):
+    parent = run_new(home, poll(run={"steps": 4, "replicates": 2}))
+    shutil.rmtree(home.path / "cache")
+    calls = len(server.prompts)
+    for at in (0, 2):
+        assert whole_panel(run_branch(home, "study@v1", at)) == whole_panel(parent)
+    assert len(server.prompts) == calls
+
+    # The jitter is real: a separate study, asking afresh, comes out differently.
+    shutil.rmtree(home.path / "cache", ignore_errors=True)
+    other = run_new(home, poll(run={"steps": 4, "replicates": 2}), "other")
+    assert whole_panel(other) != whole_panel(parent)
+
+
+def test_a_broadcast_touches_only_its_audience_and_only_from_the_fork(home, server):
+    parent = run_new(home, poll())
+    shutil.rmtree(home.path / "cache")
+    server.prompts.clear()
+    branch = run_branch(home, "study", 2, **NEWS)
+
+    assert all("The fair is free." in prompt for prompt in server.prompts)
+    assert not any("June" in prompt or "July" in prompt for prompt in server.prompts)
+    status = runs.status(home, "study@v2")
+    assert (status.calls_by_step, status.calls_expected) == ({2: 6, 3: 6}, 12)
+
+    agents = parent.roster.table.to_pydict()
+    heard = np.tile((np.array(agents["job"]) == "Farmer") & (np.array(agents["age"]) >= 40), 4)
+    after_fork = np.repeat(np.arange(4) >= 2, 3000)
+    changed = np.array(whole_panel(parent)["fair"]) != np.array(whole_panel(branch)["fair"])
+    assert changed[heard & after_fork].any()
+    assert not changed[~(heard & after_fork)].any()
+
+
+def test_the_paired_effect_recovers_the_models_true_reaction(home, server):
+    server.jitter = 0
+    run_new(home, poll())
+    run_branch(home, "study", 2, **NEWS)
+    found = compare(home, "study@v1", "study@v2")
+    last = {e.group: e for e in found.effects if e.measure == "fair: Yes"}
+    groups = {group.name: group for group in found.groups}
+    assert found.exact and groups["not reached"].identical and not groups["reached"].identical
+    assert 0.2 < last["reached"].low < 0.3 < last["reached"].high < 0.4
+    assert last["everyone"].value == pytest.approx(
+        last["reached"].value * groups["reached"].agents / 3000
+    )
+    assert last["everyone"].value == pytest.approx(last["everyone"].b - last["everyone"].a)
+    assert all(effect.value == 0 for effect in found.effects if effect.step < 2)
+
+
+def test_sibling_branches_share_their_random_audience_and_their_answers(home):
+    run_new(home, poll())
+    first = run_branch(home, "study@v1", 1, broadcast="News.", share=0.3)
+    shutil.rmtree(home.path / "cache")
+    second = run_branch(home, "study@v1", 1, broadcast="News.", share=0.3, until=3)
+    assert whole_panel(first) == whole_panel(second)
+    assert compare(home, "study@v1", "study@v2").groups[1].agents == pytest.approx(900, abs=80)
+
+
+def test_a_message_is_forgotten_after_the_memory_span(home):
+    parent = run_new(home, poll(behavior={"kind": "llm", "model": "fake", "memory": 1}))
+    branch = run_branch(home, "study", 1, broadcast="News.")
+    same = [branch.panel.record(0, s).digest == parent.panel.record(0, s).digest for s in range(4)]
+    assert same == [True, False, False, True]
+
+
+def test_another_study_is_answered_from_the_cache(home, server):
+    first = run_new(home, poll())
+    assert whole_panel(run_new(home, poll(), "again")) == whole_panel(first)
+    assert runs.status(home, "again").calls == 0 and len(server.prompts) == 48
+
+
+def test_other_weights_behind_the_same_name_cannot_enter_a_branch(home, server):
+    run_new(home, poll())
+    server.root = "made-up/fine-tuned"
+    with pytest.raises(SociumError, match="would spoil the comparison"):
+        run_branch(home, "study", 2, **NEWS)
+    run_new(home, poll(), "afresh")
+    assert runs.status(home, "afresh").calls == 48
+
+
+def test_a_repointed_alias_needs_a_new_version(home, server):
+    editing.create(home, "study", poll(), "person")
+    add_model(home, "fake", backend="vllm", model="another", url=server.url)
+    with pytest.raises(SociumError, match="now means another"):
+        finish(home, "study")
+    edited = editing.edit(home, "study", "person", changes={"behavior.model": "fake"})
+    assert [change.path for change in edited.changes] == ["model"]
+
+
+def test_a_changed_scenario_cannot_pass_for_an_effect(home, monkeypatch):
+    parent = run_new(home, town())
+    monkeypatch.setattr(Schelling, "revision", 2)
+    assert whole_panel(run_branch(home, "study@v1", 2)) == whole_panel(parent)
+    monkeypatch.setattr(Schelling, "apply", lambda self, state, actions, draws: state)
+    with pytest.raises(SociumError, match="fresh control run"):
+        run_branch(home, "study@v1", 1)
+
+
+def test_a_model_that_knows_the_people_scores_beside_the_lookup_baseline(home, server):
+    server.jitter = 0  # It then states the very chances that the made-up people answered by.
+    version = run_new(home, poll())
+    [score] = results(home, "study").realism
+    agents = version.roster.table.to_pydict()
+    said = np.array(agents["said"]) == "Yes"
+    stated = np.where(np.array(agents["town"]) == "North", 0.5, 0.2)
+    assert score.errors["model"].value == pytest.approx(((stated - said) ** 2).mean())
+    assert score.shares[0].real.value == pytest.approx(said.mean())
+    assert score.shares[0].model.value == pytest.approx(
+        version.panel.record(0, 3).metrics["fair: Yes"]
+    )
+    assert score.model_minus["overall shares"].high < 0
+    assert abs(score.model_minus["same persona"].value) < 0.01
+    assert (score.agents, score.people) == (3000, 600)
+
+
+def test_a_model_that_ignores_the_letters_is_flagged(home, server):
+    server.coverage = 0.02
+    run_new(home, poll())
+    assert "only 2% of its probability" in results(home, "study").warnings[-1]
+
+
+def test_versions_with_other_agents_are_compared_without_an_interval(home):
+    run_new(home, poll())
+    finish(home, editing.edit(home, "study", "person", changes={"population.size": 500}).ref)
+    found = compare(home, "study@v1", "study@v2")
+    assert not found.exact and "cannot be paired" in found.interval
+    assert all(e.low is None and e.value == pytest.approx(e.b - e.a) for e in found.effects)

@@ -1,0 +1,124 @@
+import subprocess
+import time
+
+import pytest
+
+from socium.errors import SociumError
+from socium.home.allowances import AllowanceSpent
+from socium.llm.models import add_model
+from socium.study_state import checkpoints, editing, review, runs
+from socium.study_state.tree import Tree
+
+from support.studies import SOCIUM, approve, finish, poll, run_new, town, whole_panel
+from support.vllm import MODEL
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("begin", [runs.run, runs.start])
+def test_only_the_exact_version_that_was_approved_runs(home, people, server, begin):
+    def refused(ref, message="not approved"):
+        with pytest.raises(SociumError, match=message):
+            begin(home, ref)
+
+    editing.create(home, "study", poll(), "assistant")
+    refused("study")
+    shown = checkpoints.request(home, "study")
+    refused("study")
+    editing.edit(home, "study", "assistant", changes={"run.steps": 50})
+    checkpoints.decide(home, shown, True, "terminal")
+    refused("study")
+    editing.create(home, "twin", poll(), "assistant")
+    refused("twin")
+    editing.branch(home, "study@v1", 1, {}, "assistant")
+    refused("study@v3")
+    approve(home, "study@v3")
+    refused("study@v3", "run study@v1 first")
+    checkpoints.decide(home, shown, False, "terminal", "Too dear.")
+    refused("study@v1", "Too dear.")
+    assert server.prompts == []
+
+
+def test_an_approval_is_bound_to_what_was_shown(home, people, server):
+    editing.create(home, "study", poll(), "assistant")
+    shown = checkpoints.request(home, "study")
+    assert checkpoints.request(home, "study") == shown and checkpoints.pending(home) == [shown]
+    add_model(home, "fake", backend="vllm", model=MODEL, url=server.url + "/elsewhere")
+    checkpoints.request(home, "study")
+    with pytest.raises(SociumError, match="changed meanwhile"):
+        checkpoints.decide(home, shown, True, "terminal")
+
+
+def test_approving_twice_grants_once(home, people, server):
+    editing.create(home, "study", poll(), "assistant")
+    assert approve(home, "study") == approve(home, "study")
+    assert (
+        runs.status(home, "study").calls_allowed
+        == checkpoints.request(home, "study").review.allowance
+    )
+
+
+def test_a_spent_allowance_pauses_the_run_until_the_person_grants_more(
+    home, people, server, monkeypatch
+):
+    monkeypatch.setattr(review, "SPARE_CALLS", 0)
+    server.faults = [(500, {})]
+    with pytest.raises(AllowanceSpent):
+        run_new(home, poll())
+    paused = runs.status(home, "study")
+    assert (paused.state, paused.approval, paused.steps_done) == ("paused", "pending", 3)
+    assert paused.calls <= paused.calls_allowed
+    with pytest.raises(SociumError, match="not approved"):
+        runs.run(home, "study")
+    assert finish(home, "study").finished()
+    assert len(server.prompts) == 48
+
+
+def test_a_detached_run_starts_once_and_can_be_cancelled_and_resumed(home, people, server):
+    server.delay = 0.4
+    approve(home, editing.create(home, "study", poll(run={"steps": 12}), "person").ref)
+    assert runs.start(home, "study").state == runs.start(home, "study").state == "running"
+    wait_until(lambda: runs.status(home, "study").steps_done)
+    runs.cancel(home, "study")
+    stopped = runs.wait(home, "study", 30)
+    assert stopped.state == "cancelled" and 0 < stopped.steps_done < 12
+    server.delay = 0
+    runs.start(home, "study")
+    assert runs.wait(home, "study", 60).state == "done"
+    assert len(server.prompts) == len(set(server.prompts)) == 12 * 12
+
+
+def killed_once(home, ref, ready):
+    command = [*SOCIUM, "run", ref, "--home", str(home.path)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            wait_until(ready)
+        finally:
+            process.kill()
+    assert runs.status(home, ref).state == "interrupted"
+
+
+def test_a_killed_rule_run_resumes_to_the_same_panel(home):
+    spec = town(
+        scenario={"kind": "schelling", "threshold": 0.8}, run={"steps": 150, "replicates": 2}
+    )
+    approve(home, editing.create(home, "study", spec, "person").ref)
+    version = Tree(home).open("study")[1]
+    for steps in (5, 140):
+        killed_once(home, "study", lambda steps=steps: version.progress()[0] >= steps)
+    assert whole_panel(finish(home, "study")) == whole_panel(run_new(home, spec, "whole"))
+
+
+def test_a_killed_model_run_repeats_only_the_calls_in_flight(home, people, server):
+    server.delay = 0.5
+    approve(home, editing.create(home, "study", poll(), "person").ref)
+    killed_once(home, "study", lambda: len(server.prompts) > 12)
+    server.delay = 0
+    finish(home, "study")
+    assert len(set(server.prompts)) == 48
+    assert runs.status(home, "study").calls == len(server.prompts) == 48 + 12

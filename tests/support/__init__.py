@@ -1,0 +1,1 @@
+"""Fakes and made-up data that the tests share."""
