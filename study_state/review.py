@@ -1,9 +1,11 @@
 """What a person is shown before approving a version, worked out with no model call."""
 
 import math
+import re
 
 from socium.behaviors.llm import LlmSpec
 from socium.engine.step import take_steps
+from socium.errors import listed
 from socium.llm.dispatch import Rehearsal
 from socium.llm.models import locate
 from socium.llm.requests import Request
@@ -93,7 +95,20 @@ def cautions(version: Version) -> list[str]:
     told = any(change.broadcast for change in version.spec.interventions)
     if version.manifest.model is None and (told or version.spec.data.signals):
         found.append("A rule reads no text, so broadcasts and signals will change nothing here.")
+    if version.manifest.model and (named := _options_named(version)):
+        found.append(
+            f"A broadcast names the option {listed(map(repr, named))}, and a model may simply echo "
+            "what it has just read. Compare with a branch that names it and says nothing more."
+        )
     return found
+
+
+def _options_named(version: Version) -> list[str]:
+    text = "\n".join(change.broadcast or "" for change in version.spec.interventions)
+    choices = version.run.simulation.scenario_at(0).choices()
+    options = dict.fromkeys(option for choice in choices for option in choice.options)
+    # Short options, such as No, turn up in any sentence.
+    return [o for o in options if len(o) > 4 and re.search(rf"(?<!\w){re.escape(o)}(?!\w)", text)]
 
 
 def _reading(version: Version) -> list[str]:
@@ -136,11 +151,9 @@ def _asking(version: Version, behavior: LlmSpec, requests: list[Request]) -> Par
         "alike in that, and in what they have seen, share a prompt and take their own draws.",
         "Each prompt is asked with its options in several orders. One actual prompt:",
     ]
-    return Part(title="How they decide", lines=lines, prompt=max(requests, key=_length).prompt)
-
-
-def _length(request: Request) -> int:
-    return len(request.prompt)
+    return Part(
+        title="How they decide", lines=lines, prompt=max((r.prompt for r in requests), key=len)
+    )
 
 
 def _cost(calls: int, allowance: int, exact: bool) -> list[str]:

@@ -171,3 +171,13 @@ def test_versions_with_other_agents_are_compared_without_an_interval(home):
     found = compare(home, "study@v1", "study@v2")
     assert not found.exact and "cannot be paired" in found.interval
     assert all(e.low is None and e.value == pytest.approx(e.b - e.a) for e in found.effects)
+
+
+def test_a_broadcast_that_names_an_option_is_flagged(home):
+    question = {"id": "q", "text": "Where?", "options": ["Harbour", "Market square"]}
+    editing.create(
+        home, "study", poll(scenario={"kind": "survey", "questions": [question]}), "person"
+    )
+    for text, flagged in (("The Harbour is lovely.", True), ("It will rain.", False)):
+        ref = editing.branch(home, "study@v1", 1, {"broadcast": text}, "person").ref
+        assert ("echo" in checkpoints.request(home, ref).review.in_words()) == flagged

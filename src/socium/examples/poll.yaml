@@ -19,7 +19,7 @@ study:
   behavior:
     kind: llm
     model: embedded
-    persona: [party, race]
+    persona: [party, education, sex]
   data:
     start: 2016-07-01
     step: month
@@ -28,9 +28,7 @@ study:
   run: {steps: 5, seed: 2016}
 branch:
   at: 2
-  # Made-up news.
-  broadcast: >-
-    The largest factory in your area is closing and moving abroad. Donald Trump has promised to
-    bring its jobs back.
+  reason: The news is made up, to see how the model's agents react.
+  broadcast: The largest factory in your area is closing, and its jobs are moving abroad.
   to:
     party: [Leans Democrat, Independent, Leans Republican]

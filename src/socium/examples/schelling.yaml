@@ -9,4 +9,5 @@ study:
   run: {steps: 20, seed: 1, replicates: 5}
 branch:
   at: 2
+  reason: Households grow more tolerant while the town is still sorting itself.
   set: {threshold: 0.25}

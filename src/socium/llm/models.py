@@ -12,7 +12,7 @@ from socium.llm.vllm import Vllm
 from socium.schema import Record, checked_name, parse
 
 DEFAULT_ALIAS = "embedded"
-DEFAULT_MODEL = "google/flan-t5-base"
+DEFAULT_MODEL = "google/flan-t5-large"  # The most signal per second; see docs/models.md.
 
 # When the weights were published, which bounds what they can know.
 _RELEASED = {"google/flan-t5-": "2022-10", "HuggingFaceTB/SmolLM2-": "2024-10"}

@@ -23,17 +23,18 @@ def trajectories(
 ) -> str:
     rows = [{"arm": arm, **p.model_dump()} for arm, points in arms.items() for p in points]
     steps = len(rows) // len(arms)
+    base = _chart(rows).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
+    y, low = (
+        alt.Y(field, title=None, scale=alt.Scale(zero=False), axis=_percent_axis())
+        for field in ("value:Q", "low:Q")
+    )
+    band = base.mark_area(opacity=0.14).encode(low, y2="high:Q")
     # The first arm is drawn last, so that it shows where the arms coincide.
-    base = _chart(rows[::-1]).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
-    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False), axis=_percent_axis())
-    band = base.mark_area(opacity=0.14).encode(y="low:Q", y2="high:Q")
     lines = [
-        base.transform_filter(alt.FieldEqualPredicate(field="arm", equal=arm))
-        .mark_line(point=steps <= 24, strokeWidth=2)
-        .encode(y)
+        _only(base, "arm", arm).mark_line(point=steps <= 24, strokeWidth=2).encode(y)
         for arm in reversed(list(arms))
     ]
-    return _svg(alt.layer(*lines, band, *_fork_mark(fork)), title, HEIGHT)
+    return _svg(alt.layer(band, *lines, *_fork_mark(fork)), title, HEIGHT)
 
 
 def effects(found: Sequence[Effect], days: Sequence[str], fork: int | None) -> str:
@@ -50,7 +51,7 @@ def effects(found: Sequence[Effect], days: Sequence[str], fork: int | None) -> s
         _step_axis(found[-1].step + 1, days),
         _colour("group", [GROUPS[group] for group in groups], [INK, ORANGE, GREY]),
     )
-    y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="+~f"))
+    y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="~f"))
     layers = [
         _chart([{"value": 0}]).mark_rule(color=GREY).encode(y),
         base.mark_point(filled=True, size=42, opacity=1).encode(y),
@@ -83,16 +84,23 @@ def fit(found: Sequence[FitRow]) -> str:
         for row in found
         for what, side in sides.items()
     ]
-    kinds = list(sides)
-    chart = _chart(rows).mark_point(opacity=1, strokeWidth=1.6)
-    chart = chart.encode(
+    base = _chart(rows).encode(
         alt.X("value:Q", title=None, axis=_percent_axis()),
         _row_axis(),
-        _colour("what", kinds, [INK, BLUE, GREY]),
-        alt.Shape("what:N", scale=alt.Scale(domain=kinds, range=["square", "cross", "circle"])),
-        alt.Size("what:N", scale=alt.Scale(domain=kinds, range=[130, 30, 40]), legend=None),
+        _colour("what", sides, [INK, BLUE, GREY]),
     )
-    return _svg(alt.layer(chart), "Share of the population", ROW * len(found), WIDTH - 90)
+    target, agents, pool = (_only(base, "what", side) for side in sides)
+    layers = [
+        pool.mark_point(filled=True, size=45, opacity=1),
+        agents.mark_point(filled=True, size=70, opacity=1),
+        target.mark_tick(thickness=1.5, size=15, opacity=1),
+    ]
+    return _svg(alt.layer(*layers), "Share of the population", ROW * len(found), WIDTH - 90)
+
+
+def _only(chart: alt.Chart, field: str, value: str) -> alt.Chart:
+    """`value` becomes part of an expression, so it must be our own text."""
+    return chart.transform_filter(alt.FieldEqualPredicate(field=field, equal=value))
 
 
 def _chart(rows: Sequence[Mapping[str, Any]]) -> alt.Chart:
@@ -150,6 +158,8 @@ def _svg(layers: Any, title: str, height: int, width: int = WIDTH) -> str:
             labelColor="#46515d",
             titleFontWeight="normal",
         )
-        .configure_legend(orient="bottom", title=None, labelFontSize=11, symbolOpacity=1)
+        .configure_legend(
+            orient="bottom", title=None, labelFontSize=11, symbolOpacity=1, symbolType="circle"
+        )
     )
     return vl_convert.vegalite_to_svg(chart.to_dict(), allowed_base_urls=[])

@@ -49,7 +49,7 @@ def write_report(home: Home, ref: str, out: Path | None = None) -> Written:
     def figures(measure: Measure) -> list[str]:
         points = {a: [p for p in r.points if p.measure == measure.name] for a, r in arms.items()}
         found = [e for e in comparison.effects if e.measure == measure.name] if comparison else []
-        return [charts.trajectories(points, measure.label, days, node.fork)] + (
+        return [charts.trajectories(points, f"{measure.label}, all agents", days, node.fork)] + (
             [charts.effects(found, days, node.fork)] if found else []
         )
 

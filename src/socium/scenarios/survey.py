@@ -53,11 +53,12 @@ class Survey(Scenario[SurveyParams]):
         ]
 
     def measures(self) -> list[Measure]:
+        several = len(self.params.questions) > 1
         # The second of two options only mirrors the first.
         return [
             Measure(
                 f"{q.id}: {option}",
-                f'Share answering "{option}" ({q.id})',
+                f'Share answering "{option}"' + (f" to {q.id}" if several else ""),
                 headline=index == 0 or len(q.options) > 2,
             )
             for q in self.params.questions

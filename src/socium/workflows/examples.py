@@ -71,9 +71,8 @@ def walk_through(
     trunk = _version_with(home, name, spec, f"From the example {which}")
     approve_and_run(trunk.ref)
     change = dict(chosen.branch)
-    branch = editing.branch(
-        home, trunk.ref, change.pop("at"), change, "person", "The example's branch"
-    )
+    at, reason = change.pop("at"), change.pop("reason")
+    branch = editing.branch(home, trunk.ref, at, change, "person", reason)
     approve_and_run(branch.ref)
     return branch
 
