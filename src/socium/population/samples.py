@@ -37,11 +37,11 @@ _CODED: Mapping[str, tuple[str, int, str, Sequence[str]]] = {
         "Party identification",
         [
             "Strong Democrat",
-            "Democrat",
+            "Not very strong Democrat",
             "Leans Democrat",
             "Independent",
             "Leans Republican",
-            "Republican",
+            "Not very strong Republican",
             "Strong Republican",
         ],
     ),

@@ -128,7 +128,7 @@ def _percent_axis() -> alt.Axis:
 
 
 def _row_axis() -> alt.Y:
-    return alt.Y("row:N", title=None, sort=None, axis=alt.Axis(grid=True, labelLimit=190))
+    return alt.Y("row:N", title=None, sort=None, axis=alt.Axis(grid=True, labelLimit=210))
 
 
 def _row_name(field: str, level: str) -> str:
@@ -139,7 +139,7 @@ def _fork_mark(fork: int | None) -> list[alt.Chart]:
     if fork is None:
         return []
     base = _chart([{"step": fork - 0.5}]).encode(x="step:Q")
-    label = base.mark_text(text="branch", align="left", dx=4, dy=7, color="#5b6672")
+    label = base.mark_text(text="branch", dy=-7, color="#5b6672")
     return [base.mark_rule(color=GREY, strokeDash=[4, 3]), label.encode(y=alt.value(0))]
 
 

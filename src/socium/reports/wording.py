@@ -20,9 +20,8 @@ def percent(share: float | None, digits: int = 1) -> str:
 def points(difference: float | None) -> str:
     if difference is None:
         return "undefined"
-    digits = 2 if 0 < abs(difference) < 0.001 else 1
-    text = f"{100 * difference:+.{digits}f}" if difference else "0"
-    return text.replace("-", "\N{MINUS SIGN}")
+    text = f"{100 * difference:+.{2 if abs(difference) < 0.001 else 1}f}"
+    return text.replace("-", "\N{MINUS SIGN}") if float(text) else "0.0"
 
 
 def points_interval(estimate: Estimate) -> str:
