@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +52,7 @@ def load_file(path: Path) -> dict[str, Any]:
     raw = path.read_bytes()
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        data = _load(raw.decode("utf-16" if wide else "utf-8-sig"), path.name)
+        data = _load(_unpasted(raw.decode("utf-16" if wide else "utf-8-sig")), path.name)
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise SociumError(f"{path.name}, line {line}, is not UTF-8. Save it as UTF-8.") from None
@@ -80,6 +81,12 @@ def read_settings(pairs: Iterable[str]) -> dict[str, Any]:
 
 def dump(data: Any) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _unpasted(text: str) -> str:
+    """Undo what copying from a chat or a web page adds, keeping the numbers of the lines."""
+    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+    return re.sub(r"\A```\w*|^```\s*\Z", "", text, flags=re.MULTILINE)
 
 
 def _load(text: str, name: str) -> Any:

@@ -30,11 +30,13 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        if isinstance(data, Mapping):
-            for key in data:
-                if key not in cls.model_fields:
-                    raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
-        return data
+        if not isinstance(data, Mapping):
+            return data
+        for key in data:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+        # A key that is left blank counts as not given.
+        return {key: value for key, value in data.items() if value is not None}
 
 
 M = TypeVar("M", bound=BaseModel)
@@ -56,6 +58,8 @@ def _explain(problem: Mapping[str, Any], place: str) -> str:
         reason = "this key is required."
     elif problem["type"] == "value_error":
         reason = str(problem["ctx"]["error"])
+    elif problem["type"].startswith("date"):
+        reason = f"write a day such as 2016-06-01, got {repr(given)[:60]}."
     elif problem["type"] == "model_type":
         reason = f"expected keys and values, got {repr(given)[:60]}."
     else:

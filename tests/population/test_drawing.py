@@ -59,6 +59,13 @@ def test_spelling_in_targets_does_not_matter(people, drawn):
     assert drawn((HEADER + TOWNS + JOBS).upper())[0] == drawn(HEADER + TOWNS + JOBS)[0]
 
 
+def test_a_column_of_remarks_is_ignored_but_a_misspelt_group_is_not(people, sparse, drawn):
+    agents, report = drawn((HEADER + TOWNS).replace("\n", ",remark\n"))
+    assert agents == drawn(HEADER + TOWNS)[0] and "ignored: remark" in " ".join(report.notes)
+    with pytest.raises(SociumError, match="no field 'twon'"):
+        drawn(BY_TOWN.replace("town", "twon"), "sparse")
+
+
 def test_a_joint_table_is_met_cell_by_cell(people, drawn):
     joint = "town,job,count\nNorth,Farmer,5\nNorth,Teacher,1\nSouth,Farmer,1\nWest,Teacher,3\n"
     agents, report = drawn(joint)

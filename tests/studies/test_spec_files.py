@@ -55,3 +55,14 @@ def test_settings_are_text_unless_plainly_typed():
     pairs = ["a=3", "b=[x, No]", "c=Why: rule #1 = good?", "d=null", 'e="3"']
     expected = {"a": 3, "b": ["x", "No"], "c": "Why: rule #1 = good?", "d": None, "e": "3"}
     assert read_settings(pairs) == expected
+
+
+def test_a_spec_pasted_from_a_chat_reads_like_a_clean_one(write):
+    pasted = "```yaml\n" + dump(poll()).replace(" ", "\N{NO-BREAK SPACE}") + "question:\n```\n"
+    assert read_spec(load_file(write("s.yaml", pasted))) == read_spec(poll())
+
+
+@pytest.mark.parametrize("start", ["01/06/2016", "2016-06", 2016])
+def test_an_unclear_start_is_refused(start):
+    with pytest.raises(SociumError, match="start: write a day such as"):
+        read_spec(poll(data={"start": start}))

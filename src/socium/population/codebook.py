@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pydantic import ConfigDict
 
 from socium.errors import SociumError
 from socium.schema import Record, parse
@@ -13,8 +14,10 @@ from socium.tables.columns import as_text, categorical
 
 
 class Entry(Record):
-    question: str = ""
-    description: str = ""
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    question: str | None = None
+    description: str | None = None
     values: dict[str, str] = {}
 
 

@@ -49,7 +49,7 @@ def import_file(
     descriptions = {}
     for column in (c for c in sheet.columns if c not in (ids, weights)):
         field, entry = _field_name(column, sheet, notes), by_column.get(column, Entry())
-        descriptions[field] = entry.question or entry.description
+        descriptions[field] = entry.question or entry.description or ""
         if column in texts:
             people[field] = pa.array(sheet.text(column), pa.string())
         else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from socium import examples
-from socium.errors import SociumError, listed
+from socium.errors import SociumError, listed, suggest
 from socium.home.folder import Home
 from socium.schema import Record
 from socium.tables.columns import fold
@@ -76,15 +76,17 @@ def read_targets(home: Home, name: str, fields: Iterable[str], rescale: bool = F
     if not Path(name).suffix and not path.exists():
         raise SociumError(f"{name!r} is no file, and the built-in targets are {listed(BUILT_IN)}.")
     sheet = read_table(path, expected=("variable", "level", "target", "count"))
-    spelling = {_plain(field): field for field in fields}
-    within, margins = _margins(sheet, spelling)
+    within, margins, notes = _margins(sheet, {_plain(field): field for field in fields})
     info = BUILT_IN.get(name) or TargetsInfo(name=sheet.name, origin=sheet.name)
-    return _balanced(Targets(info, within, margins, list(sheet.notes)), rescale)
+    return _balanced(Targets(info, within, margins, [*sheet.notes, *notes]), rescale)
 
 
-def _margins(sheet: Sheet, spelling: dict[str, str]) -> tuple[Cell, list[Margin]]:
+def _margins(sheet: Sheet, spelling: dict[str, str]) -> tuple[Cell, list[Margin], list[str]]:
     def field(name: str) -> str:
-        return spelling.get(_plain(name), name)
+        if _plain(name) not in spelling:
+            hint = suggest(name, spelling.values())
+            raise SociumError(f"{sheet.name}: the pool has no field {name!r}. {hint}")
+        return spelling[_plain(name)]
 
     long = bool(sheet.find("variable"))
     if not long and not (sheet.find("count") and len(sheet.columns) > 1):
@@ -94,7 +96,16 @@ def _margins(sheet: Sheet, spelling: dict[str, str]) -> tuple[Cell, list[Margin]
         )
     own = [sheet.column(name) for name in (("variable", "level", "target") if long else ("count",))]
     others = [column for column in sheet.columns if column not in own]
-    labels = [sheet.labels(column) for column in (*others, *own[:-1])]
+    known = [column for column in others if _plain(column) in spelling]
+    labels = [sheet.labels(column) for column in (*known, *own[:-1])]
+    notes = []
+    # A column that the pool lacks is only a remark if the rows can be told apart without it.
+    if known != others and len(set(zip(*labels, strict=True))) == len(sheet):
+        remarks = listed(column for column in others if column not in known)
+        notes.append(
+            f"{sheet.name}: columns that are no field of the pool were ignored: {remarks}."
+        )
+        others = known
     leading = tuple(map(field, others))
 
     margins: dict[Cell, Margin] = {}
@@ -114,7 +125,7 @@ def _margins(sheet: Sheet, spelling: dict[str, str]) -> tuple[Cell, list[Margin]
         margin.cells[cell] = target
     if not any(any(margin.cells.values()) for margin in margins.values()):
         raise SociumError(f"{sheet.name} has no target above 0.")
-    return (leading if long else ()), list(margins.values())
+    return (leading if long else ()), list(margins.values()), notes
 
 
 def _balanced(targets: Targets, rescale: bool) -> Targets:

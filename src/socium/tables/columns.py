@@ -1,5 +1,6 @@
 """Arrow columns as the integer codes that NumPy works on, and tables as bytes."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,7 +53,7 @@ def as_text(value: object) -> str:
 
 def fold(text: str) -> str:
     """The form in which two spellings of one level compare equal."""
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def distinct_rows(columns: Sequence[NDArray[Any]], rows: int) -> tuple[Codes, Codes]:
