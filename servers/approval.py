@@ -1,5 +1,7 @@
 """The study server's tools for getting a person's approval, and for running what has one."""
 
+import shlex
+import sys
 from typing import Annotated, Any
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
@@ -13,6 +15,8 @@ from socium.study_state import checkpoints, runs
 from socium.study_state.checkpoints import Checkpoint
 from socium.study_state.runs import RunStatus
 
+MOST_WAIT_SECONDS = 25  # Some clients give up on a call soon after.
+
 
 class Verdict(BaseModel):
     # No default: a client that accepts an untouched form has not approved anything.
@@ -24,8 +28,9 @@ class Approval(Record):
     ref: str
     status: checkpoints.Status
     comment: str
-    checkpoint: str
+    checkpoint: str | None = Field(description="What the person must see, while it is pending.")
     calls: int
+    warnings: list[str]
     next_step: str
 
 
@@ -72,14 +77,14 @@ def register(server: Server, home: Home) -> None:
         return runs.start(home, study)
 
     @server.offer("reads")
-    def run_status(study: str, wait_seconds: Annotated[float, Field(ge=0, le=25)] = 0) -> RunStatus:
+    def run_status(study: str, wait_seconds: float = 0) -> RunStatus:
         """Give a version's approval, progress and model calls.
 
-        With `wait_seconds`, wait up to that long for a run to end. Once its state is "done", call
-        get_results. After "failed", "cancelled" or "interrupted", start_run resumes; after
+        With `wait_seconds`, wait up to that long (at most 25) for a run to end. Once it is "done",
+        call get_results. After "failed", "cancelled" or "interrupted", start_run resumes; after
         "paused", the person must approve more calls first.
         """
-        return runs.wait(home, study, wait_seconds)
+        return runs.wait(home, study, min(wait_seconds, MOST_WAIT_SECONDS))
 
     @server.offer("writes")
     def cancel_run(study: str) -> RunStatus:
@@ -89,17 +94,19 @@ def register(server: Server, home: Home) -> None:
 
 def _approval(home: Home, checkpoint: Checkpoint) -> Approval:
     ref = checkpoint.review.ref
+    command = shlex.join([sys.executable, "-m", "socium", "approve", ref, "--home", str(home.path)])
     next_step = {
-        "approved": f"Call start_run for {ref}.",
+        "approved": runs.waits_for(home, ref) or f"Call start_run for {ref}.",
         "rejected": "Edit the study as the comment asks, then request approval again.",
         "pending": "Show the person the checkpoint. They approve it in request_approval's form, or "
-        f'by running this themselves in a terminal: socium approve {ref} --home "{home.path}"',
+        f"by running this themselves in a terminal: {command}",
     }
     return Approval(
         ref=ref,
         status=checkpoint.status,
         comment=checkpoint.comment,
-        checkpoint=checkpoint.review.in_words(),
+        checkpoint=checkpoint.review.in_words() if checkpoint.status == "pending" else None,
         calls=checkpoint.review.calls,
+        warnings=checkpoint.review.warnings,
         next_step=next_step[checkpoint.status],
     )

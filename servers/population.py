@@ -44,14 +44,19 @@ def register(server: Server, home: Home) -> None:
         weight_column: str | None = None,
         text_columns: list[str] | None = None,
         codebook: str | None = None,
+        origin: str | None = None,
+        collected: str | None = None,
     ) -> PoolImported:
         """Import people: either `sample` ("ces2016"), or a `file` under a `name`.
 
         A file is CSV, TSV or Parquet with one row per person, in the inbox or an allowed folder.
-        `codebook` is a JSON file: {column: {"values": {code: label}}}. Importing under an
+        `codebook` is a JSON file: {column: {"values": {code: label}}}. `origin` credits the
+        collector, and `collected` (2020-11) is the month that collection ended. Importing under an
         existing name makes a new version of that pool.
         """
-        if sample and not (file or id_column or weight_column or text_columns or codebook):
+        if sample and not any(
+            (file, id_column, weight_column, text_columns, codebook, origin, collected)
+        ):
             return samples.import_sample(home, sample, name)
         if sample or not (file and name):
             raise SociumError("Give file and name, or only sample.")
@@ -63,6 +68,8 @@ def register(server: Server, home: Home) -> None:
             weight_column=weight_column,
             text_columns=text_columns or (),
             codebook=codebook,
+            origin=origin,
+            collected=collected,
         )
 
     @server.offer("reads")

@@ -1,31 +1,30 @@
 """The study server's tools for reading what a run found."""
 
 from socium.home.folder import Home
-from socium.reports import report
+from socium.reports import reading, report
 from socium.servers.base import Server
 from socium.tables.export import Exported
-from socium.workflows import exports, results
-
-STEPS_SHOWN = 12
+from socium.workflows import exports
 
 
 def register(server: Server, home: Home) -> None:
     @server.offer("reads")
-    def get_results(study: str, against: str | None = None) -> results.Summary:
-        """Give a finished version's measures with 95% intervals, at up to 12 of its steps.
+    def get_results(study: str, against: str | None = None) -> reading.Summary:
+        """Give a finished version's findings, and its measures at up to 12 of its steps.
 
-        A branch comes with its effect against its parent, or any version against `against`. Values
-        are shares from 0 to 1. `realism` sets the model's answers beside real people's.
+        Values are shares from 0 to 1, with 95% intervals. `effects` are this version (b) minus
+        `against` (a), which for a branch defaults to its parent; exact zeros are left out.
+        `realism` scores the version `realism_of`, without interventions, against real people.
         """
-        return results.summary(home, study, against, STEPS_SHOWN)
+        return reading.summary(home, study, against)
 
     @server.offer("writes")
-    def write_report(study: str) -> report.Written:
+    def write_report(study: str, against: str | None = None) -> report.Written:
         """Write a finished version's HTML report, and give its path and findings.
 
-        A branch's report sets it against its parent.
+        A branch is set against its parent. To set it against a rival branch, name that `against`.
         """
-        return report.write_report(home, study)
+        return report.write_report(home, study, against=against)
 
     @server.offer("writes")
     def export_table(study: str, table: exports.TableName) -> Exported:

@@ -10,12 +10,14 @@ from typing import Literal
 from socium.errors import SociumError
 from socium.home import allowances
 from socium.home.folder import Home
+from socium.home.jobs import Job
 from socium.schema import Record, digest
 from socium.study_state.review import Review, review
 from socium.study_state.tree import Tree
 
 Status = Literal["pending", "approved", "rejected"]
-Route = Literal["terminal", "--yes", "elicitation"]
+Route = Literal["terminal", "command", "--yes", "elicitation"]
+"""A yes typed at a terminal; `socium approve` without one; that flag; or an MCP client's form."""
 
 _TABLES = (
     allowances.TABLES
@@ -53,23 +55,38 @@ def pending(home: Home) -> list[Checkpoint]:
         return [_checkpoint(row) for row in rows]
 
 
+def last_approval(home: Home, key: str) -> Checkpoint | None:
+    """The approval that a version ran under, even if it was withdrawn since."""
+    with home.transaction(_TABLES) as db:
+        query = (
+            "SELECT * FROM checkpoints WHERE version = ? AND status = 'approved' ORDER BY id DESC"
+        )
+        row = db.execute(query, (key,)).fetchone()
+    return _checkpoint(row) if row else None
+
+
 def request(home: Home, ref: str) -> Checkpoint:
-    """A version's approved checkpoint, or else a pending one. Asking twice makes one."""
+    """A version's checkpoint, made if need be. Asking again never hides a decision."""
     node, version = Tree(home).open(ref)
     if (found := latest(home, node.key)) and found.status == "approved":
         return found
     shown = review(node, version)
     with home.transaction(_TABLES) as db:
         found = _latest(db, node.key)
-        if found and found.status != "rejected" and found.review == shown:
-            return found
-        return _insert(db, shown)
+        return found if found and found.review == shown else _insert(db, shown)
 
 
-def reopen(home: Home, approved: Checkpoint) -> None:
+def reject(home: Home, ref: str, route: Route, comment: str) -> Checkpoint:
+    """Refusing needs no fresh review, so it works even if the version's model is gone."""
+    shown = latest(home, Tree(home).find(ref).key) or request(home, ref)
+    return decide(home, shown, False, route, comment)
+
+
+def reopen(home: Home, key: str) -> None:
     """Ask again, because the allowance that an approval granted is used up."""
     with home.transaction(_TABLES) as db:
-        _insert(db, approved.review)
+        if (current := _latest(db, key)) and current.status == "approved":
+            _insert(db, current.review)
 
 
 def decide(
@@ -92,9 +109,10 @@ def decide(
             "WHERE id = (SELECT MAX(id) FROM checkpoints WHERE version = ?)",
             (status, route, comment, datetime.now(UTC).isoformat(timespec="seconds"), key),
         )
-        if approve:
-            allowances.grant(db, key, current.review.allowance)
+        allowances.grant(db, key, current.review.allowance if approve else 0)
         decided = _latest(db, key)
+    if not approve and (job := Job(home.run_folder(key))).status().state == "running":
+        job.cancel()
     assert decided
     return decided
 

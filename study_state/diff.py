@@ -14,21 +14,24 @@ class Change(Record):
 
 
 def differences(a: Version, b: Version) -> list[Change]:
-    changes = list(_walk("", _terms(a), _terms(b)))
+    before, after = _terms(a), _terms(b)
     # Equal words can freeze different data, if a pool or a source changed in between.
-    for asset, section in (("roster", "population"), ("bundle", "data")):
-        before, after = a.manifest.assets[asset], b.manifest.assets[asset]
-        explained = any(c.path.startswith((section, "run.steps")) for c in changes)
-        if before != after and not explained:
-            changes.append(Change(path=f"frozen {asset}", before=before[:12], after=after[:12]))
-    return changes
+    if a.spec.data == b.spec.data:
+        pairs = list(zip(a.bundle.steps, b.bundle.steps, strict=False))
+        for side, terms in enumerate((before, after)):
+            terms["signals at step"] = {
+                n: " ".join(p[side].in_words()) for n, p in enumerate(pairs)
+            }
+    return list(_walk("", before, after))
 
 
 def _terms(version: Version) -> dict[str, Any]:
-    model = version.manifest.model
+    model, pool, targets = version.manifest.model, version.draw.pool, version.draw.targets
     return version.spec.model_dump(mode="json") | {
         "interventions": [change.in_words() for change in version.spec.interventions],
         "model": f"{model.model} ({model.backend})" if model else None,
+        "pool": f"{pool.name}, version {pool.version}, {pool.rows:,} people" if pool else None,
+        "targets": f"{targets.name}, contents {targets.digest}" if targets else None,
     }
 
 

@@ -4,29 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from socium.analysis.realism import real_answers
-from socium.behaviors.llm import LlmSpec
-from socium.engine.interventions import Intervention
+from socium.engine.interventions import Intervention, audience
 from socium.errors import SociumError, suggest
 from socium.home.folder import Home
-from socium.llm.models import pin
-from socium.population.drawing import draw
 from socium.schema import parse
-from socium.signals.bundle import freeze
+from socium.study_state.cautions import pitfalls
 from socium.study_state.diff import Change, differences
-from socium.study_state.spec import StudySpec, read_spec, with_changes
+from socium.study_state.freezing import freeze, outdated
+from socium.study_state.spec import read_spec, with_changes
 from socium.study_state.tree import Author, Node, Tree
 from socium.study_state.versions import Manifest, Version
-from socium.tables.columns import to_parquet
-from socium.tables.filters import in_words, matches
+from socium.tables.filters import in_words
 
 
 class Edited(Node):
     changes: list[Change]
     notes: list[str]
-
-
-class NothingChanged(SociumError):
-    """An edit would give the version that it started from."""
 
 
 def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -> Edited:
@@ -36,9 +29,9 @@ def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -
             raise SociumError(f"A new study's name takes no version. Leave out the @ in {name!r}.")
         if name in tree.names():
             raise SociumError(f"A study named {name!r} exists. Edit it, or choose another name.")
-        version = _checked(home, _freeze(home, name, read_spec(spec), None))
+        version = _checked(home, freeze(home, name, read_spec(spec), None))
         node = tree.add(name, version, "new", author, reason)
-    return Edited(**dict(node), changes=[], notes=version.draw.notes)
+    return Edited(**dict(node), changes=[], notes=[*version.draw.notes, *pitfalls(version)])
 
 
 def edit(
@@ -57,17 +50,21 @@ def edit(
     with tree.editing(ref):
         base, parent = tree.open(ref)
         wanted = with_changes(parent.spec if spec is None else read_spec(spec), changes or {})
-        manifest = _freeze(home, parent.manifest.origin, wanted, parent)
-        if (wanted, manifest.model) == (parent.spec, parent.manifest.model):
-            raise NothingChanged(f"{base.ref} already says that, so no version was made.")
+        manifest = freeze(home, parent.manifest.origin, wanted, parent)
+        before = parent.manifest
+        if (wanted, manifest.assets, manifest.model) == (before.spec, before.assets, before.model):
+            raise SociumError(
+                f"{base.ref} already says that, and its data and model have not changed either, "
+                "so no version was made."
+            )
         version = _checked(home, manifest)
         node = tree.add(base.study, version, "edit", author, reason)
-    redrawn = wanted.population != parent.spec.population
-    notes = list(version.draw.notes) if redrawn else []
+    redrawn = manifest.assets["draw"] != before.assets["draw"]
+    notes = [*(version.draw.notes if redrawn else []), *outdated(version), *pitfalls(version)]
     if base.fork is not None:
         notes.append(
-            f"{base.ref} is a branch. This edit keeps its interventions, but runs from step 0. "
-            f"To leave them out, edit {base.parent_ref}."
+            f"{base.ref} is a branch. This edit keeps its interventions but runs from step 0, with "
+            f"no control to compare with. To keep one, edit {base.parent_ref} and branch again."
         )
     return Edited(**dict(node), changes=differences(parent, version), notes=notes)
 
@@ -91,6 +88,7 @@ def branch(
         version = _checked(home, manifest)
         node = tree.add(base.study, version, "branch", author, reason)
     notes = [] if added else [f"This branch changes nothing, so it will equal {base.ref}."]
+    notes += pitfalls(version)
     if base.fork is not None:
         notes.append(
             f"{base.ref} is itself a branch, so its interventions apply here too. For a separate "
@@ -99,27 +97,11 @@ def branch(
     return Edited(**dict(node), changes=differences(parent, version), notes=notes)
 
 
-def _freeze(home: Home, origin: str, spec: StudySpec, parent: Version | None) -> Manifest:
-    """Draw and freeze what the edit touches. The rest stays the parent's, byte for byte."""
-    behavior = spec.behavior_spec()
-    model = pin(home, behavior.model) if isinstance(behavior, LlmSpec) else None
-    assets = dict(parent.manifest.assets) if parent else {}
-    if not parent or spec.data != parent.spec.data or spec.run.steps != parent.spec.run.steps:
-        bundle = freeze(home, spec.data, spec.run.steps)
-        assets["bundle"] = home.blobs.put(bundle.model_dump_json().encode())
-    if not parent or spec.population != parent.spec.population:
-        roster, report = draw(home, spec.population)
-        assets["roster"] = home.blobs.put(to_parquet(roster.table))
-        assets["draw"] = home.blobs.put(report.model_dump_json().encode())
-    key = parent.key if parent else None
-    return Manifest(origin=origin, parent=key, spec=spec, assets=assets, model=model)
-
-
 def _checked(home: Home, manifest: Manifest) -> Version:
     """Refuse now whatever would fail, or silently do nothing, in the middle of a run."""
     version = Version.store(home, manifest)
     simulation = version.run.simulation
-    for change in manifest.spec.interventions:
+    for index, change in enumerate(schedule := manifest.spec.interventions):
         if change.at >= simulation.steps:
             raise SociumError(
                 f"An intervention at step {change.at} would never happen: the run has steps 0 to "
@@ -131,8 +113,11 @@ def _checked(home: Home, manifest: Manifest) -> Version:
                 raise SociumError(f"{name!r} is not a parameter that can be set mid-run. {hint}")
         params = simulation.params
         parse(type(params), params.model_dump() | change.set, "set")
-        if not matches(simulation.roster.table, change.to).any():
-            raise SociumError(f"There is no agent whose {in_words(change.to)}. Widen the audience.")
+        if not audience(schedule, index, simulation.roster, simulation.seed, 0).any():
+            whose = f" whose {in_words(change.to)}" if change.to else ""
+            raise SociumError(
+                f"The broadcast reaches no agent{whose}. Widen its audience or share."
+            )
     scenario = simulation.scenario_at(0)
     manifest.spec.behavior_spec().check(scenario)
     for choice in scenario.choices():

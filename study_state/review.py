@@ -1,22 +1,21 @@
 """What a person is shown before approving a version, worked out with no model call."""
 
 import math
-import re
 
 from socium.behaviors.llm import LlmSpec
+from socium.engine.interventions import audience
 from socium.engine.step import take_steps
-from socium.errors import listed
 from socium.llm.dispatch import Rehearsal
 from socium.llm.models import locate
 from socium.llm.requests import Request
 from socium.schema import Record
-from socium.study_state.hindsight import hindsight
+from socium.study_state.cautions import cautions
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 
 STEPS_SHOWN = 12
-# Room for retries, and for repeating the batch that was in flight when a run was killed.
-SPARE_SHARE, SPARE_CALLS = 0.1, 128
+# Room for retries, and for one whole batch to be lost to a crash or to fail every try.
+SPARE_SHARE, SPARE_BATCHES, BATCH = 0.1, 3, 64
 
 
 class Part(Record):
@@ -44,18 +43,19 @@ class Review(Record):
 
 def review(node: Node, version: Version) -> Review:
     behavior = version.spec.behavior_spec()
-    parts = [
-        Part(title="Design", lines=design_in_words(node, version)),
-        Part(title="Who", lines=version.draw.in_words()),
-        Part(title="What they read", lines=_reading(version)),
-    ]
+    parts = [Part(title="Design", lines=design_in_words(node, version))]
+    if node.fork is None:  # A branch has its parent's agents and signals.
+        parts.append(Part(title="Who", lines=version.draw.in_words()))
+        parts.append(Part(title="What they read", lines=_reading(version)))
     calls = allowance = 0
     if isinstance(behavior, LlmSpec):
         asked, new = _requests(version)
         calls, exact = len(new), not version.spec.scenario_type().interacting
         # Other answers lead interacting agents into situations that a rehearsal never met.
         expected = calls if exact else 3 * len(asked)
-        allowance = expected and expected + math.ceil(expected * SPARE_SHARE) + SPARE_CALLS
+        allowance = (
+            expected + math.ceil(expected * SPARE_SHARE) + SPARE_BATCHES * min(expected, BATCH)
+        )
         parts += [
             _asking(version, behavior, new or asked),
             Part(title="Cost", lines=_cost(calls, allowance, exact)),
@@ -77,6 +77,14 @@ def design_in_words(node: Node, version: Version) -> list[str]:
     spec, run = version.spec, version.spec.run
     settings = [f"{k} {v}" for k, v in spec.scenario.items() if not isinstance(v, list | str)]
     lines = [f"Question: {spec.question}"] if spec.question else []
+    if node.fork is not None:
+        lines.append(
+            f"A branch of {node.parent_ref}, with its {version.draw.size:,} agents, its signals, "
+            f"and its steps before {node.fork}."
+        )
+    for index, change in enumerate(spec.interventions):
+        reached = audience(spec.interventions, index, version.roster, run.seed, 0).sum()
+        lines.append(change.in_words() + (f" ({reached:,} agents)" if change.broadcast else "."))
     detail = f" ({', '.join(settings)})" if settings else ""
     lines.append(
         f"Scenario {spec.scenario['kind']}{detail}: "
@@ -84,31 +92,7 @@ def design_in_words(node: Node, version: Version) -> list[str]:
     )
     for choice in version.run.simulation.scenario_at(0).choices():
         lines.append(f"Agents decide: {choice.question} ({' / '.join(choice.options)})")
-    if node.fork is not None:
-        lines.append(f"A branch of {node.parent_ref}, whose steps before {node.fork} it reuses.")
-    return lines + [change.in_words() for change in spec.interventions]
-
-
-def cautions(version: Version) -> list[str]:
-    """What anyone who approves or reads this version should know."""
-    found = [*hindsight(version), *version.bundle.warnings(), *version.draw.notes]
-    told = any(change.broadcast for change in version.spec.interventions)
-    if version.manifest.model is None and (told or version.spec.data.signals):
-        found.append("A rule reads no text, so broadcasts and signals will change nothing here.")
-    if version.manifest.model and (named := _options_named(version)):
-        found.append(
-            f"A broadcast names the option {listed(map(repr, named))}, and a model may simply echo "
-            "what it has just read. Compare with a branch that names it and says nothing more."
-        )
-    return found
-
-
-def _options_named(version: Version) -> list[str]:
-    text = "\n".join(change.broadcast or "" for change in version.spec.interventions)
-    choices = version.run.simulation.scenario_at(0).choices()
-    options = dict.fromkeys(option for choice in choices for option in choice.options)
-    # Short options, such as No, turn up in any sentence.
-    return [o for o in options if len(o) > 4 and re.search(rf"(?<!\w){re.escape(o)}(?!\w)", text)]
+    return lines
 
 
 def _reading(version: Version) -> list[str]:
@@ -143,7 +127,7 @@ def _rehearse(version: Version) -> list[Request]:
 def _asking(version: Version, behavior: LlmSpec, requests: list[Request]) -> Part:
     assert version.manifest.model
     entry = locate(version.home, version.manifest.model)
-    here = "on this computer. Its first use downloads it"
+    here = "on this computer. It is downloaded if it is not here yet"
     place = f"on the vLLM server at {entry.url}" if entry.url else here
     lines = [
         f"The model is {entry.model}, {place}.",
@@ -162,4 +146,7 @@ def _cost(calls: int, allowance: int, exact: bool) -> list[str]:
         if exact
         else f"About {calls:,} model calls; the number depends on what agents decide."
     )
-    return [count, f"Approving allows up to {allowance:,}, retries included. There the run pauses."]
+    return [
+        count,
+        f"Approving allows {allowance:,}, to leave room for failed tries. There the run pauses.",
+    ]

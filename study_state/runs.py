@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field
 
 from socium.errors import SociumError
 from socium.home.allowances import Allowance, AllowanceSpent
@@ -18,7 +19,6 @@ from socium.llm.requests import Backend
 from socium.schema import Record
 from socium.stats.intervals import replicate_mean
 from socium.study_state import checkpoints
-from socium.study_state.checkpoints import Checkpoint
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
@@ -31,7 +31,7 @@ class RunStatus(Record):
     """None until approval is first requested."""
     comment: str
     steps_done: int
-    steps_total: int
+    steps_total: int = Field(description="Over all replicates; a branch counts from its fork.")
     calls: int
     calls_expected: int | None
     calls_allowed: int
@@ -87,12 +87,13 @@ def run(home: Home, ref: str, listener: Listener | None = None) -> RunStatus:
     """Run or resume a version in this process, to its end."""
     node, version = Tree(home).open(ref)
     if not version.finished():
-        approval, job = _cleared(node, version), _job(version)
+        _check_cleared(node, version)
+        job = _job(version)
         with job.working():
             try:
                 _complete(version, job, listener or Listener())
             except AllowanceSpent:
-                checkpoints.reopen(home, approval)
+                checkpoints.reopen(home, node.key)
                 raise
     return status(home, node.ref)
 
@@ -101,7 +102,7 @@ def start(home: Home, ref: str) -> RunStatus:
     """Run or resume a version in a process that outlives this one. Starting twice starts one."""
     node, version = Tree(home).open(ref)
     if not version.finished():
-        _cleared(node, version)
+        _check_cleared(node, version)
         _job(version).detach("socium.study_state.worker", [str(home.path), node.ref])
     return status(home, node.ref)
 
@@ -115,15 +116,18 @@ def cancel(home: Home, ref: str) -> RunStatus:
     return status(home, node.ref)
 
 
-def check_parent_finished(node: Node, version: Version) -> None:
-    if version.branched_from and not version.branched_from.finished():
-        raise SociumError(
-            f"{node.ref} branches from {node.parent_ref}, which has not run to its end. "
-            f"Approve and run {node.parent_ref} first."
-        )
+def waits_for(home: Home, ref: str) -> str | None:
+    """For a branch whose parent has not finished, what to do first."""
+    node, version = Tree(home).open(ref)
+    if version.branched_from is None or version.branched_from.finished():
+        return None
+    return (
+        f"{node.ref} branches from {node.parent_ref}, which has not run to its end. "
+        f"Approve and run {node.parent_ref} first."
+    )
 
 
-def _cleared(node: Node, version: Version) -> Checkpoint:
+def _check_cleared(node: Node, version: Version) -> None:
     checkpoint = checkpoints.latest(version.home, node.key)
     if not checkpoint or checkpoint.status != "approved":
         said = (
@@ -133,8 +137,8 @@ def _cleared(node: Node, version: Version) -> Checkpoint:
             f"{node.ref} is not approved, so it cannot run. A person must approve this exact "
             f"version, when asked in their MCP client or with `socium approve {node.ref}`.{said}"
         )
-    check_parent_finished(node, version)
-    return checkpoint
+    if waiting := waits_for(version.home, node.ref):
+        raise SociumError(waiting)
 
 
 def _complete(version: Version, job: Job, listener: Listener) -> None:

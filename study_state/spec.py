@@ -1,5 +1,6 @@
 """A study as its author writes it."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -75,7 +76,7 @@ def with_changes(spec: StudySpec, changes: Mapping[str, Any]) -> StudySpec:
 
 
 def _assign(data: Any, path: str, value: Any) -> None:
-    *parents, last = path.split(".")
+    *parents, last = re.sub(r"\[(\d+)\]", r".\1", path).split(".")
     for part in parents:
         key = _key(data, part, path)
         data = data.setdefault(key, {}) if isinstance(data, dict) else data[key]

@@ -18,13 +18,14 @@ MOST_BYTES = 1_000_000
 MOST_NESTING = 20
 MOST_VALUES = 200_000
 
-# Only JSON's own words and numbers are anything but text. YAML would read the options
-# [Yes, No] as booleans, the code 01 as a number and the time 8:30 as 510.
+# Only JSON's own words and plainly written numbers are anything but text. YAML would read the
+# options [Yes, No] as booleans, 01 and +1 as 1, and the time 8:30 as 510. Keys that want a number
+# read other spellings from the text.
 _TYPED = {
     "null": r"(null|~|)",
-    "bool": r"(true|false|True|False|TRUE|FALSE)",
-    "int": r"[-+]?(0|[1-9]\d{0,2}(_\d{3})+|[1-9]\d{0,30})",
-    "float": r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+    "bool": r"(true|false)",
+    "int": r"(0|-?[1-9]\d{0,30})",
+    "float": r"-?(0|[1-9]\d{0,7})\.(0|\d{0,3}[1-9])",
 }
 
 
@@ -72,6 +73,8 @@ def read_settings(pairs: Iterable[str]) -> dict[str, Any]:
         name, sign, value = (part.strip() for part in pair.partition("="))
         if not sign or not name:
             raise SociumError(f"Cannot read {pair!r}. Write NAME=VALUE, such as run.steps=30.")
+        if name in settings:
+            raise SociumError(f"{name} is set twice. Keep one.")
         typed = value.startswith(("[", "{", '"')) or any(
             re.fullmatch(pattern, value) for pattern in _TYPED.values()
         )
@@ -97,7 +100,7 @@ def _load(text: str, name: str) -> Any:
         raise SociumError(
             f"{name}{place}: {error.problem}. Indent with spaces, and quote text that has a colon."
         ) from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise SociumError(f"{name} is not YAML or JSON: {error}") from None
     except RecursionError:
         raise SociumError(f"{name} is nested more than {MOST_NESTING} deep.") from None

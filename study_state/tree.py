@@ -72,6 +72,11 @@ class Tree:
                 raise SociumError(f"{name} has no version {version!r}. It has v1 to v{last}.")
         return _node(row)
 
+    def beside(self, node: Node, ref: str) -> Node:
+        """Like `find`, but a bare `v2` means that version of `node`'s study."""
+        bare = re.fullmatch(r"v\d+", ref) and ref not in self.names()
+        return self.find(f"{node.study}@{ref}" if bare else ref)
+
     def by_key(self, key: str) -> Node:
         with self._home.transaction(_TABLES) as db:
             return _node(db.execute("SELECT * FROM versions WHERE key = ?", (key,)).fetchone())

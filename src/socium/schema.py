@@ -4,13 +4,16 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from socium.errors import SociumError, suggest
 
+_NUMBERS = (int, float, int | None)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+Month = Annotated[str, Field(pattern=r"^[12]\d{3}-(0[1-9]|1[0-2])$")]
 
 
 class Record(BaseModel):
@@ -32,9 +35,11 @@ class Section(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        for key in data:
+        for key, value in data.items():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
+            if isinstance(value, bool) and cls.model_fields[key].annotation in _NUMBERS:
+                raise ValueError(f"{key} needs a number, got {str(value).lower()}.")
         # A key that is left blank counts as not given.
         return {key: value for key, value in data.items() if value is not None}
 
@@ -60,6 +65,8 @@ def _explain(problem: Mapping[str, Any], place: str) -> str:
         reason = str(problem["ctx"]["error"])
     elif problem["type"].startswith("date"):
         reason = f"write a day such as 2016-06-01, got {repr(given)[:60]}."
+    elif problem["type"] == "string_pattern_mismatch" and path.endswith(("collected", "released")):
+        reason = f"write a month such as 2016-12, got {repr(given)[:60]}."
     elif problem["type"] == "model_type":
         reason = f"expected keys and values, got {repr(given)[:60]}."
     else:

@@ -88,7 +88,7 @@ def test_the_demo_run_again_makes_no_call_and_gives_the_same_report(home, server
     for part in (
         "Vermont",
         "Real respondents",
-        "Branch minus parent",
+        "demo@v2 minus demo@v1",
         "Pool, before raking",
         "postdate",
     ):

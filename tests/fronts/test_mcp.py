@@ -92,10 +92,10 @@ def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
         assert "not approved" in await ai.refused("start_run", study="vote")
         await ai.call("request_approval", study="vote")
         assert min(map(int, (await ai.run("vote"))["calls_by_step"])) == example["branch"]["at"]
-        groups = (await ai.call("get_results", study="vote"))["comparison"]["groups"]
+        groups = (await ai.call("get_results", study="vote"))["groups"]
         assert [group["name"] for group in groups if group["identical"]] == ["not reached"]
         report = await ai.call("write_report", study="vote")
-        assert "Branch minus parent" in Path(report["path"]).read_text("utf-8")
+        assert "vote@v2 minus vote@v1" in Path(report["path"]).read_text("utf-8")
         assert (await ai.call("export_table", study="vote", table="panel"))["rows"] == 100_000
 
         before = await ai.call("get_results", study="vote@v1")
@@ -141,6 +141,7 @@ def test_only_a_plain_yes_approves(home, mode):
                 "request_approval", study="study", **forged
             )
         assert (await ai.call("request_approval", study="study"))["status"] == "rejected"
+        assert (await ai.call("review_study", study="study"))["comment"] == "Use more agents."
         assert "Use more agents." in await ai.refused("start_run", study="study")
 
     converse(home, conversation, "study", mode=mode, elicitation_callback=person(answers, []))
@@ -152,9 +153,9 @@ def test_without_elicitation_the_person_approves_in_a_terminal(home):
         await ai.call("create_study", name="town", example="schelling")
         assert (await ai.call("request_approval", study="town"))["status"] == "pending"
         assert "not approved" in await ai.refused("start_run", study="town")
-        assert socium(home, "approve")["review"]["ref"] == "town@v1"
+        assert socium(home, "approve")["route"] == "command"
         await ai.run("town")
-        assert len((await ai.call("get_results", study="town"))["steps_shown"]) == 10
+        assert len((await ai.call("get_results", study="town"))["points"]) == 2 * 10
 
     converse(home, conversation)
 

@@ -60,10 +60,29 @@ def test_a_lone_run_and_an_empty_branch_say_what_they_cannot_show(home):
     run_new(home, town(population={"size": 1}, run={"steps": 1}))
     assert "There is no interval" in Page(write_report(home, "study")).text
     run_branch(home, "study", 0)
-    assert "made no difference" in write_report(home, "study").findings[0]
+    assert "no difference from study@v1" in write_report(home, "study").findings[0]
 
 
 def test_an_unfinished_version_has_no_report(home):
     editing.create(home, "study", town(), "person")
     with pytest.raises(SociumError, match="0 of its 6 steps"):
         write_report(home, "study")
+
+
+def test_rival_branches_are_set_against_each_other_on_every_question(home, people, server):
+    scale = {
+        "id": "mood",
+        "text": "How are things?",
+        "options": ["Bad", "Fair", "Good"],
+        "ordered": True,
+    }
+    spec = poll()
+    spec["scenario"]["questions"].append(scale)
+    run_new(home, spec)
+    run_branch(home, "study@v1", 1, broadcast="Free entry.", to={"job": "Farmer"})
+    run_branch(home, "study@v1", 1, broadcast="Free parking.", to={"town": "West"})
+    written = write_report(home, "study@v3", against="v2")
+    fair, mood = written.findings
+    assert "Hold a fair?" in fair and "in study@v2" in fair
+    assert mood.index("Bad") < mood.index("Fair") < mood.index("Good")
+    assert all(text in Page(written).text for text in ("Free entry.", "Free parking.", "study@v1"))

@@ -138,3 +138,12 @@ def test_real_respondents_rake_to_the_census(home):
     ]
     assert max(abs(row.achieved - row.target) for row in report.fit.rows) < 0.003
     assert roster.weights.sum() == pytest.approx(253.3e6, rel=1e-3)
+
+
+def test_choosing_a_group_ignores_the_others_gaps_and_shows_its_own(sparse, drawn):
+    agents, report = drawn(BY_TOWN, "sparse", size=70, where={"town": "East"})
+    assert Counter(agents["job"]) == {"Farmer": 40, "Teacher": 30} and not report.gaps
+    report = drawn(BY_TOWN, "sparse", uncovered="drop", where={"town": "West"})[1]
+    assert report.fit.worst_gap == pytest.approx(1 / 3)
+    where = {"town": "West", "job": "Teacher"}
+    assert all(drawn(BY_TOWN, "sparse", uncovered="synthesize", where=where)[0]["synthetic"])

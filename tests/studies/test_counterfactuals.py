@@ -1,16 +1,18 @@
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from socium.errors import SociumError
 from socium.llm.models import add_model
+from socium.population.importing import import_file
 from socium.scenarios.abm.schelling import Schelling
 from socium.study_state import checkpoints, editing, runs
 from socium.workflows.results import compare, results
 
-from support.studies import finish, poll, run_branch, run_new, town, whole_panel
-from support.vllm import lean
+from support.studies import finish, made_up_people, poll, run_branch, run_new, town, whole_panel
+from support.vllm import MODEL, FakeVllm, lean
 
 pytestmark = pytest.mark.usefixtures("people", "server")
 NEWS = {"broadcast": "The fair is free.", "to": {"job": "Farmer", "age": {"min": 40}}}
@@ -162,7 +164,7 @@ def test_a_model_that_knows_the_people_scores_beside_the_lookup_baseline(home, s
 def test_a_model_that_ignores_the_letters_is_flagged(home, server):
     server.coverage = 0.02
     run_new(home, poll())
-    assert "only 2% of its probability" in results(home, "study").warnings[-1]
+    assert "only 2% of its probability" in " ".join(results(home, "study").warnings)
 
 
 def test_versions_with_other_agents_are_compared_without_an_interval(home):
@@ -181,3 +183,31 @@ def test_a_broadcast_that_names_an_option_is_flagged(home):
     for text, flagged in (("The Harbour is lovely.", True), ("It will rain.", False)):
         ref = editing.branch(home, "study@v1", 1, {"broadcast": text}, "person").ref
         assert ("echo" in checkpoints.request(home, ref).review.in_words()) == flagged
+
+
+def test_two_servers_with_one_model_name_share_no_answers(home):
+    run_new(home, poll())
+    with closing(FakeVllm()) as other:
+        add_model(home, "other", backend="vllm", model=MODEL, url=other.url)
+        finish(home, editing.edit(home, "study", "person", changes={"behavior.model": "other"}).ref)
+        assert len(other.prompts) == 48
+
+
+def test_realism_is_scored_before_any_intervention_and_on_the_options_offered(home, write):
+    text = made_up_people() + "extra,North,Farmer,40,Did not say\n"
+    import_file(home, write("more.csv", text), "people", id_column="id")
+    run_new(home, poll(interventions=[{"at": 2, "broadcast": "News."}]))
+    [score] = results(home, "study").realism
+    assert (score.step, score.people) == (1, 600)
+
+
+def test_too_few_people_get_no_interval_and_no_change_is_not_certainty(home, server):
+    server.jitter = 0
+    question = {"id": "q", "text": "Which?", "options": ["x", "y"]}  # News moves only a Yes.
+    run_new(home, poll(scenario={"kind": "survey", "questions": [question]}))
+    run_branch(home, "study@v1", 1, broadcast="News.", to={"age": 40})
+    run_branch(home, "study@v1", 1, broadcast="News.", to={"job": "Farmer"})
+    few, many = ({e.group: e for e in compare(home, "study@v1", v).effects} for v in ("v2", "v3"))
+    assert few["reached"].low is None
+    assert many["reached"].low < many["reached"].value == 0 < many["reached"].high < 0.02
+    assert many["not reached"].low == many["not reached"].high == 0

@@ -66,7 +66,7 @@ def test_approving_twice_grants_once(home, people, server):
 def test_a_spent_allowance_pauses_the_run_until_the_person_grants_more(
     home, people, server, monkeypatch
 ):
-    monkeypatch.setattr(review, "SPARE_CALLS", 0)
+    monkeypatch.setattr(review, "SPARE_BATCHES", 0)
     server.faults = [(500, {})]
     with pytest.raises(AllowanceSpent):
         run_new(home, poll())
@@ -122,3 +122,15 @@ def test_a_killed_model_run_repeats_only_the_calls_in_flight(home, people, serve
     finish(home, "study")
     assert len(set(server.prompts)) == 48
     assert runs.status(home, "study").calls == len(server.prompts) == 48 + 12
+
+
+def test_rejecting_stops_the_run_and_grants_never_pile_up(home, people, server):
+    allowance = approve(home, editing.create(home, "study", poll(), "person").ref).review.allowance
+    with pytest.raises(SociumError, match="cancelled"):
+        runs.run(
+            home, "study", runs.Listener(lambda: checkpoints.reject(home, "study", "terminal", ""))
+        )
+    stopped = runs.status(home, "study")
+    assert (stopped.approval, stopped.calls, stopped.calls_allowed) == ("rejected", 12, 12)
+    approve(home, "study")
+    assert runs.status(home, "study").calls_allowed == 12 + allowance

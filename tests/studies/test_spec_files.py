@@ -11,11 +11,11 @@ from support.studies import poll
 
 def test_yamls_surprises_stay_text(write):
     loaded = load_file(
-        write("s.yaml", "a: [Yes, No, on, 01, 8:30, 2016-06-01]\nb: [1e3, 20_000, true]")
+        write("s.yaml", "a: [Yes, No, on, 01, 8:30, 2016-06-01]\nb: [+1, 1.50, 0.4, 20, true]")
     )
     assert loaded == {
         "a": ["Yes", "No", "on", "01", "8:30", "2016-06-01"],
-        "b": [1000, 20000, True],
+        "b": ["+1", "1.50", 0.4, 20, True],
     }
 
 

@@ -6,6 +6,7 @@ import pytest
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.population.importing import import_file
+from socium.signals import importing as signals
 from socium.signals.importing import import_sample
 from socium.study_state import editing, runs
 from socium.study_state.hindsight import hindsight
@@ -79,6 +80,7 @@ def test_edits_made_at_once_are_all_kept(home):
         (2, {"broadcast": "x", "until": 1}, "comes before"),
         (1, {"broadcast": "x", "to": {"town": "Nroth"}}, "Did you mean 'North'"),
         (1, {"broadcast": "x", "to": {"age": {"min": 200}}}, "no agent whose age is at least 200"),
+        (1, {"broadcast": "x", "share": 1e-9}, "reaches no agent"),
         (1, {"to": {"town": "North"}}, "something to set or to broadcast"),
     ],
 )
@@ -107,6 +109,7 @@ def test_a_branch_that_could_mislead_is_refused(home, people, server, at, change
         ({"scenario__questions__3__text": "x"}, "no position in a list of 1"),
         ({"interventions": [{"at": 9, "broadcast": "x"}]}, "would never happen"),
         ({"population__size": 10**9}, "population.size"),
+        ({"run__steps": True}, "steps needs a number"),
         ({"run__steps": 4}, "already says that"),
     ],
 )
@@ -142,3 +145,37 @@ def test_hindsight_follows_the_dates(home):
     assert "the model (released in October 2022) postdates" in later and "personas" not in later
     assert warnings(edit(home, data__start="2024-01-01").ref) == ""
     assert runs.status(home, "study").calls == 0
+
+
+def test_changed_sources_are_kept_out_until_asked_for_and_then_show_in_the_diff(
+    home, write, people
+):
+    def release(day, value):
+        text = f"series,period,published_at,value\nrain,2016-04,{day},{value}\n"
+        signals.import_file(home, write("s.csv", text), "s", "vintage")
+
+    def targets(farmers):
+        return str(write("t.csv", f"variable,level,target\njob,Farmer,{farmers}\njob,Teacher,1\n"))
+
+    release("2016-05-01", 5)
+    spec = town(
+        population={"pool": "people", "size": 400, "targets": targets(1)},
+        data={"start": "2016-06-01", "signals": [{"source": "s", "series": "rain"}]},
+    )
+    editing.create(home, "study", spec, "person")
+    release("2016-05-15", 9)
+    targets(3)
+    longer = edit(home, run__steps=7)
+    assert [change.path for change in longer.changes] == ["run.steps"]
+    assert "keeps the signals, targets" in longer.notes[0]
+    renewed = {change.path: change.after for change in edit(home, run__steps=7).changes}
+    assert "targets" in renewed and "rain: 9" in renewed["signals at step.0"]
+    assert Tree(home).open("study")[1].roster.table["job"].to_pylist().count("Farmer") == 300
+
+
+def test_a_branch_is_told_when_its_parent_will_override_it(home):
+    editing.create(
+        home, "study", town(interventions=[{"at": 3, "set": {"threshold": 0.6}}]), "person"
+    )
+    notes = editing.branch(home, "study", 2, {"set": {"threshold": 0.1}}, "person").notes
+    assert "From step 3" in notes[0]

@@ -1,5 +1,6 @@
 """What differs between two runs, paired agent by agent wherever they share their agents."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from socium.analysis.estimates import (
 )
 from socium.engine.interventions import audience
 from socium.engine.run import Run
+from socium.engine.step import Simulation
 from socium.errors import SociumError
 from socium.schema import Record
 from socium.stats.intervals import Floats, Mean, replicate_mean
@@ -44,7 +46,11 @@ class Effects(Record):
     interval: str
 
 
-def paired_effects(a: Run, b: Run) -> Effects:
+def paired_effects(a: Run, b: Run, related: bool) -> Effects:
+    """`related` runs are branches of one, so only their interventions can set them apart."""
+    first_difference = min(
+        (own.interventions[i].at for own, i in _unshared(a, b)), default=math.inf
+    )
     replicates = min(a.simulation.replicates, b.simulation.replicates)
     paired = a.simulation.roster.table.equals(b.simulation.roster.table)
     groups = _groups(a, b, replicates) if paired else {}
@@ -58,6 +64,7 @@ def paired_effects(a: Run, b: Run) -> Effects:
             for group in identical:
                 x, y = (_within(side[name], groups.get(group)) for side in (first, second))
                 identical[group] &= paired and np.array_equal(x, y, equal_nan=True)
+                exact = related and (step < first_difference or group == NOT_REACHED)
                 effects.append(
                     Effect(
                         measure=name,
@@ -65,7 +72,7 @@ def paired_effects(a: Run, b: Run) -> Effects:
                         group=group,
                         a=replicate_mean(replicate_means(a, x)).value,
                         b=replicate_mean(replicate_means(b, y)).value,
-                        **_difference(a, b, x, y, paired)._asdict(),
+                        **_difference(a, b, x, y, paired, exact)._asdict(),
                     )
                 )
     sizes = {name: int(masks[0].sum()) for name, masks in groups.items()}
@@ -82,22 +89,34 @@ def paired_effects(a: Run, b: Run) -> Effects:
     )
 
 
-def _difference(a: Run, b: Run, x: list[Floats], y: list[Floats], paired: bool) -> Mean:
+def _difference(
+    a: Run, b: Run, x: list[Floats], y: list[Floats], paired: bool, exact: bool
+) -> Mean:
     if paired and not a.simulation.scenario.interacting:
-        return population_mean(a, [after - before for before, after in zip(x, y, strict=True)])
+        gaps = [after - before for before, after in zip(x, y, strict=True)]
+        return population_mean(a, gaps, lowest=-1, exact=exact and not np.nansum(np.abs(gaps)))
     mean = replicate_mean(replicate_means(b, y) - replicate_means(a, x))
     return mean if a.simulation.scenario.interacting else Mean(mean.value)
+
+
+def _unshared(a: Run, b: Run) -> list[tuple[Simulation, int]]:
+    """The interventions that only one of the runs has, by their place in its schedule."""
+    return [
+        (own, index)
+        for own, other in ((a.simulation, b.simulation), (b.simulation, a.simulation))
+        for index, change in enumerate(own.interventions)
+        if change not in other.interventions[index : index + 1]
+    ]
 
 
 def _groups(a: Run, b: Run, replicates: int) -> dict[str, Masks]:
     """Who heard a broadcast that only one of the runs has, and who did not."""
     reached = [np.zeros(len(a.simulation.roster), bool) for _ in range(replicates)]
-    for own, other in ((a.simulation, b.simulation), (b.simulation, a.simulation)):
-        for index, change in enumerate(own.interventions):
-            shared = other.interventions[index : index + 1] == own.interventions[index : index + 1]
-            if change.broadcast is not None and not shared:
-                for replicate, mask in enumerate(reached):
-                    mask |= audience(own.interventions, index, own.roster, own.seed, replicate)
+    for own, index in _unshared(a, b):
+        if own.interventions[index].set:  # A setting touches everyone.
+            return {}
+        for replicate, mask in enumerate(reached):
+            mask |= audience(own.interventions, index, own.roster, own.seed, replicate)
     if np.all(reached) or not np.any(reached):
         return {}
     return {REACHED: reached, NOT_REACHED: [~mask for mask in reached]}

@@ -7,6 +7,9 @@ import numpy as np
 from socium.engine.run import Run
 from socium.schema import Record
 from socium.stats.intervals import Floats, Mean, clustered_mean, replicate_mean
+from socium.tables.columns import Codes
+
+FEWEST_PEOPLE = 30
 
 
 class Estimate(Record):
@@ -34,14 +37,14 @@ class Trajectories(Record):
 def interval_in_words(run: Run, replicates: int) -> str:
     if not run.simulation.scenario.interacting:
         return (
-            "95% intervals treat all the clones of one respondent as one person. They cover who "
-            "was surveyed and the agents' random draws, and say nothing of whether the model "
-            "answers as people do."
+            "95% intervals count each respondent once, however many agents they stand behind, and "
+            f"need {FEWEST_PEOPLE} respondents. They cover who was surveyed and the agents' random "
+            "draws, and say nothing of whether the model answers as people do."
         )
     if replicates < 2:
         return (
             "There is no interval: agents interact, so a run is a single observation. "
-            "Set run.replicates to 2 or more."
+            "Set run.replicates to 2 or more in the control, and make any branch again from that."
         )
     return (
         f"95% intervals are over {replicates} replicates. They cover the simulation's own noise, "
@@ -64,13 +67,33 @@ def replicate_means(run: Run, by_replicate: Sequence[Floats]) -> Floats:
     return np.array(means)
 
 
-def population_mean(run: Run, by_replicate: Sequence[Floats]) -> Mean:
+def share_of_people(
+    values: Floats, weights: Floats, people: Codes, lowest: float = 0, exact: bool = False
+) -> Mean:
+    """A share, or with `lowest` -1 a difference of shares, over source people.
+
+    `exact` says that the values could not have come out otherwise.
+    """
+    mean = clustered_mean(values, weights, people)
+    count = np.count_nonzero(np.bincount(people[~np.isnan(values)]))
+    if mean.value is None or exact:
+        return Mean(mean.value, mean.value, mean.value)
+    if mean.low is None or mean.high is None or count < FEWEST_PEOPLE:
+        return Mean(mean.value)
+    # If all n people agree, up to about 3 in n of others still might not (the rule of three).
+    slack = 3 / count if np.nanmin(values) == np.nanmax(values) else 0
+    return Mean(mean.value, max(mean.low - slack, lowest), min(mean.high + slack, 1))
+
+
+def population_mean(
+    run: Run, by_replicate: Sequence[Floats], lowest: float = 0, exact: bool = False
+) -> Mean:
     """The unit of evidence is the replicate if agents interact, and else the source person."""
     if run.simulation.scenario.interacting:
         return replicate_mean(replicate_means(run, by_replicate))
     roster, copies = run.simulation.roster, len(by_replicate)
     weights, people = np.tile(roster.weights, copies), np.tile(roster.people, copies)
-    return clustered_mean(np.concatenate(by_replicate), weights, people)
+    return share_of_people(np.concatenate(by_replicate), weights, people, lowest, exact)
 
 
 def trajectories(run: Run) -> Trajectories:

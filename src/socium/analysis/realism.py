@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from socium.analysis.estimates import Estimate
+from socium.analysis.estimates import Estimate, share_of_people
 from socium.engine.behavior import Trace
 from socium.engine.run import Run
 from socium.engine.scenario import Choice
@@ -30,6 +31,7 @@ class Share(Record):
 
 class Realism(Record):
     choice: str
+    question: str
     step: int
     agents: int
     people: int
@@ -48,24 +50,34 @@ class Steadiness(Record):
 
 
 def real_answers(roster: Roster, choice: Choice) -> Codes:
-    """The option that each agent's source person chose; -1 if unknown, or if it is synthetic."""
+    """The option that each agent's source person chose.
+
+    It is -1 for a synthetic agent, and for an answer that is missing or is none of the options.
+    """
     codes, levels = encode(column(roster.table, str(choice.actual)))
     position = {fold(option): index for index, option in enumerate(choice.options)}
-    if strays := [level for level in levels if fold(level) not in position]:
+    strays = [level for level in levels if fold(level) not in position]
+    unmatched = [option for option in choice.options if fold(option) not in map(fold, levels)]
+    if strays and unmatched:
         raise SociumError(
-            f"The real answers in {choice.actual!r} include {listed(map(repr, strays))}, which "
-            f"the options of {choice.name!r} do not. Word the options as the pool does."
+            f"The real answers in {choice.actual!r} include {listed(map(repr, strays))}, but not "
+            f"the options {listed(map(repr, unmatched))}. Word the options as the pool does."
         )
-    answers = np.array([*(position[fold(level)] for level in levels), -1])[codes]
+    answers = np.array([*(position.get(fold(level), -1) for level in levels), -1])[codes]
     return np.where(roster.table["synthetic"].to_numpy(), -1, answers)
 
 
 def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
-    """Scored at the last step of the first replicate, for each choice with real answers."""
-    step = run.simulation.steps - 1
+    """For each choice with real answers, the first replicate's score.
+
+    Real respondents met no intervention, so the last step before any is the one that is scored.
+    """
+    step = min([run.simulation.steps, *(c.at for c in run.simulation.interventions)]) - 1
+    if step < 0:
+        return []
     traces = run.panel.traces(0, step)
     scored = [
-        _score(run, choice, traces[choice.name], persona)
+        _score(run, step, choice, traces[choice.name], persona)
         for choice in run.simulation.scenario_at(step).choices()
         if choice.actual and choice.name in traces
     ]
@@ -84,8 +96,10 @@ def steadiness(run: Run) -> Steadiness | None:
     return Steadiness(order_gap=order_gap, coverage=coverage)
 
 
-def _score(run: Run, choice: Choice, trace: Trace, persona: Sequence[str]) -> Realism | None:
-    roster, step = run.simulation.roster, run.simulation.steps - 1
+def _score(
+    run: Run, step: int, choice: Choice, trace: Trace, persona: Sequence[str]
+) -> Realism | None:
+    roster = run.simulation.roster
     real = real_answers(roster, choice)
     if not (known := real >= 0).any():
         return None
@@ -96,6 +110,9 @@ def _score(run: Run, choice: Choice, trace: Trace, persona: Sequence[str]) -> Re
 
     def mean(values: Floats) -> Estimate:
         return Estimate.of(clustered_mean(values, weights, people))
+
+    def share(chose: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
+        return Estimate.of(share_of_people(np.where(among, chose, np.nan), weights, people))
 
     groups = [("", "All", np.ones(len(real), bool))] + [
         (field, level, codes == code)
@@ -108,8 +125,8 @@ def _score(run: Run, choice: Choice, trace: Trace, persona: Sequence[str]) -> Re
             field=field,
             level=level,
             option=option,
-            model=mean(np.where(among, drawn == index, np.nan)),
-            real=mean(np.where(among, real == index, np.nan)),
+            model=share(drawn == index, among),
+            real=share(real == index, among),
         )
         for index, option in enumerate(choice.options)
         for field, level, among in groups
@@ -126,6 +143,7 @@ def _score(run: Run, choice: Choice, trace: Trace, persona: Sequence[str]) -> Re
     errors = {name: brier(stated, real) for name, stated in chances.items()}
     return Realism(
         choice=choice.name,
+        question=choice.question,
         step=step,
         agents=len(real),
         people=len(np.unique(people)),

@@ -1,6 +1,7 @@
 """The `socium` command."""
 
 import json
+import re
 import sys
 from typing import Annotated, NoReturn
 
@@ -32,6 +33,8 @@ def _root(
 
 
 def main() -> NoReturn:
+    if garbled := [word for word in sys.argv[1:] if re.search("[\udc80-\udcff]", word)]:
+        _fail(f"The argument {garbled[0]!a} is not UTF-8. Set your terminal to UTF-8.", 2)
     try:
         sys.exit(app(prog_name="socium", standalone_mode=False) or 0)
     except SociumError as error:

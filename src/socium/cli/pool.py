@@ -33,10 +33,12 @@ def _import(
     weight: Annotated[str | None, Option(help="The column of design weights.")] = None,
     text: Annotated[list[str] | None, Option(help="A column of free text. Repeatable.")] = None,
     codebook: Annotated[Path | None, Option(help="JSON with the labels of codes.")] = None,
+    origin: Annotated[str | None, Option(help="Who collected it, for reports.")] = None,
+    collected: Annotated[str | None, Option(help="The month that ended, as YYYY-MM.")] = None,
     sample: Annotated[str | None, Option(help="A sample instead of a file: ces2016.")] = None,
 ) -> Output:
     """Import a table of people."""
-    if sample and not (file or id or weight or text or codebook):
+    if sample and not (file or id or weight or text or codebook or origin or collected):
         done = samples.import_sample(home, sample, name)
     elif file and name and not sample:
         done = importing.import_file(
@@ -47,6 +49,8 @@ def _import(
             weight_column=weight,
             text_columns=text or (),
             codebook=codebook,
+            origin=origin,
+            collected=collected,
         )
     else:
         raise SociumError("Give a FILE and --name, or only --sample ces2016.")

@@ -42,21 +42,23 @@ def _report(
     home: Home,
     study: StudyArgument,
     out: Annotated[Path | None, Option(help="Default: the home's reports folder.")] = None,
+    against: Annotated[str | None, Option(help="The version to set it against.")] = None,
 ) -> Output:
     """Write one HTML file on a version. A branch is set against its parent."""
-    return _reported(home, study, out)
+    return _reported(home, study, out, against)
 
 
 @command(app, "compare")
 def _compare(home: Home, a: StudyArgument, b: StudyArgument) -> Output:
     """Show B minus A at each step, paired agent by agent."""
     found = compare(home, a, b)
+    measures = list(dict.fromkeys(effect.measure for effect in found.effects))
     rows = [
         (
             *(e.measure, e.group, e.step, wording.percent(e.a), wording.percent(e.b)),
             *(wording.points(e.value), wording.points_interval(e)),
         )
-        for e in sorted(found.effects, key=lambda e: (e.measure, e.group))
+        for e in sorted(found.effects, key=lambda e: (measures.index(e.measure), e.group))
     ]
     headings = ["Measure", "Group", "Step", found.a, found.b, "Points", "95% interval"]
     same = [
@@ -77,6 +79,6 @@ def _export(
     return Output(written, [f"Wrote {written.rows:,} rows to {written.path}."])
 
 
-def _reported(home: Home, study: str, out: Path | None) -> Output:
-    written = write_report(home, study, out)
+def _reported(home: Home, study: str, out: Path | None, against: str | None = None) -> Output:
+    written = write_report(home, study, out, against)
     return Output(written, [*written.findings, *notes(written.warnings), f"Report: {written.path}"])

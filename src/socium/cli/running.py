@@ -15,7 +15,6 @@ from socium.home.jobs import AlreadyRunning
 from socium.study_state import checkpoints, runs
 from socium.study_state.checkpoints import Checkpoint
 from socium.study_state.runs import RunStatus
-from socium.study_state.tree import Tree
 from socium.workflows import history
 
 app = typer.Typer()
@@ -38,12 +37,12 @@ def _run(home: Home, study: StudyArgument, yes: Yes = False) -> Output:
 @command(app, "approve")
 def _approve(home: Home, study: AnyStudy = None, yes: Yes = False) -> Output:
     """Show a version's checkpoint and approve it."""
-    checkpoint = _chosen(home, study)
+    checkpoint = checkpoints.request(home, _chosen(home, study))
     if checkpoint.status != "approved":
         show(err, checkpoint.review.in_words(), "")
-        if sys.stdin.isatty() and not yes:
+        if (route := _route(yes)) == "terminal":
             _confirm(checkpoint)
-        checkpoint = checkpoints.decide(home, checkpoint, True, "--yes" if yes else "terminal")
+        checkpoint = checkpoints.decide(home, checkpoint, True, route)
     return Output(checkpoint, [f"{checkpoint.review.ref} is approved."])
 
 
@@ -53,8 +52,8 @@ def _reject(
     study: AnyStudy = None,
     comment: Annotated[str, Option(help="What should change; the assistant sees this.")] = "",
 ) -> Output:
-    """Refuse a version, or withdraw its approval."""
-    checkpoint = checkpoints.decide(home, _chosen(home, study), False, "terminal", comment)
+    """Refuse a version, or withdraw its approval and stop its run."""
+    checkpoint = checkpoints.reject(home, _chosen(home, study), _route(False), comment)
     return Output(checkpoint, [f"{checkpoint.review.ref} is rejected."])
 
 
@@ -93,13 +92,14 @@ def approve_and_run(home: Home, study: str, yes: bool) -> RunStatus:
     if before.state == "done":
         show(err, f"{before.ref} has already run, so no model call is needed.")
         return before
-    runs.check_parent_finished(*Tree(home).open(before.ref))
+    if waiting := runs.waits_for(home, before.ref):
+        raise SociumError(waiting)
     checkpoint = checkpoints.request(home, before.ref)
     if checkpoint.status != "approved":
         show(err, "", checkpoint.review.in_words(), "")
         if not yes:
             _confirm(checkpoint)
-        checkpoints.decide(home, checkpoint, True, "--yes" if yes else "terminal")
+        checkpoints.decide(home, checkpoint, True, _route(yes))
     try:
         return _run_with_bars(home, runs.status(home, before.ref))
     except AlreadyRunning:
@@ -153,9 +153,13 @@ def _confirm(checkpoint: Checkpoint) -> None:
         raise SociumError(f"{ref} was not approved, so nothing ran.")
 
 
-def _chosen(home: Home, study: str | None) -> Checkpoint:
+def _route(yes: bool) -> checkpoints.Route:
+    return "--yes" if yes else "terminal" if sys.stdin.isatty() else "command"
+
+
+def _chosen(home: Home, study: str | None) -> str:
     waiting = [checkpoint.review.ref for checkpoint in checkpoints.pending(home)]
-    return checkpoints.request(home, study or _only(waiting, "waiting for approval"))
+    return study or _only(waiting, "waiting for approval")
 
 
 def _only(refs: list[str], doing: str) -> str:

@@ -40,6 +40,8 @@ class Measure:
     name: str
     label: str
     headline: bool = True
+    topic: str = ""
+    """Shared by measures that are read together, such as the options of one question."""
 
 
 @dataclass(frozen=True)

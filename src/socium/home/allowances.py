@@ -19,8 +19,12 @@ class AllowanceSpent(SociumError):
 
 
 def grant(db: sqlite3.Connection, version: str, calls: int) -> None:
-    """Takes the approval's own transaction, so that neither is stored without the other."""
-    db.execute("INSERT INTO grants VALUES (?, ?)", (version, calls))
+    """Leave exactly `calls` to spend, so that grants never pile up; 0 withdraws what is left.
+
+    It takes the decision's own transaction, so that neither is stored without the other.
+    """
+    left = _total(db, "grants", version) - _total(db, "spending", version)
+    db.execute("INSERT INTO grants VALUES (?, ?)", (version, calls - left))
 
 
 class Allowance:
@@ -31,7 +35,7 @@ class Allowance:
     def debit(self, step: int, calls: int) -> None:
         """Pay before sending, so that calls in flight count even if the process dies."""
         with self._home.transaction(TABLES) as db:
-            granted, spent = self._total(db, "grants"), self._total(db, "spending")
+            granted, spent = (_total(db, table, self._version) for table in ("grants", "spending"))
             if spent + calls > granted:
                 raise AllowanceSpent(
                     f"The allowance is used up: {spent:,} of {granted:,} model calls are spent, "
@@ -46,13 +50,14 @@ class Allowance:
 
     def granted(self) -> int:
         with self._home.transaction(TABLES) as db:
-            return self._total(db, "grants")
+            return _total(db, "grants", self._version)
 
     def spent_by_step(self) -> dict[int, int]:
         with self._home.transaction(TABLES) as db:
             query = "SELECT step, calls FROM spending WHERE version = ? ORDER BY step"
             return dict(db.execute(query, (self._version,)).fetchall())
 
-    def _total(self, db: sqlite3.Connection, table: str) -> int:
-        query = f"SELECT COALESCE(SUM(calls), 0) FROM {table} WHERE version = ?"
-        return int(db.execute(query, (self._version,)).fetchone()[0])
+
+def _total(db: sqlite3.Connection, table: str, version: str) -> int:
+    query = f"SELECT COALESCE(SUM(calls), 0) FROM {table} WHERE version = ?"
+    return int(db.execute(query, (version,)).fetchone()[0])

@@ -11,7 +11,7 @@ from tomlkit.exceptions import TOMLKitError
 from socium.errors import SociumError
 from socium.home.disk import write_atomic
 from socium.home.folder import Home
-from socium.schema import Section, parse
+from socium.schema import Month, Section, parse
 
 
 class ModelEntry(Section):
@@ -21,7 +21,7 @@ class ModelEntry(Section):
     model: str = Field(min_length=1)
     url: str | None = None
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
-    released: str | None = Field(None, pattern=r"^\d{4}-(0[1-9]|1[0-2])$")
+    released: Month | None = None
 
     @model_validator(mode="after")
     def _address_fits_backend(self) -> Self:

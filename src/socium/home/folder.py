@@ -43,11 +43,14 @@ class Home:
 
     def locate(self, file: str | Path) -> Path:
         """The real path of a file to read, if the person allowed reading there."""
-        path = Path(file).expanduser()
-        if self._allowed is None:
-            return path.resolve()
-        path = (self.inbox / path).resolve()
-        if not any(path.is_relative_to(folder) for folder in self._allowed):
+        start = Path() if self._allowed is None else self.inbox
+        try:
+            path = (start / Path(file).expanduser()).resolve()
+        except (RuntimeError, ValueError) as error:
+            raise SociumError(f"{str(file)!r} is not a usable path: {error}") from None
+        if self._allowed is not None and not any(
+            path.is_relative_to(folder) for folder in self._allowed
+        ):
             raise SociumError(
                 f"{file} is outside the folders that may be read: {listed(self._allowed)}. Ask the "
                 "person to copy it into the inbox, or to start the server with --allow FOLDER."

@@ -63,9 +63,13 @@ class Dispatcher:
             )
         return now
 
+    @property
+    def _cache_key(self) -> str:
+        return f"{self._model} {self._backend.address}"
+
     def _cached(self, requests: Sequence[Request]) -> dict[Request, Answer]:
         try:
-            return self._cache.get(self._model, requests)
+            return self._cache.get(self._cache_key, requests)
         except sqlite3.DatabaseError as error:
             raise SociumError(
                 f"The cache {self._cache.path} cannot be read ({error}). Delete it and run again; "
@@ -78,7 +82,7 @@ class Dispatcher:
             return self._backend.score(batch)
 
         answers = dict(zip(batch, _patiently(attempt), strict=True))
-        return self._cache.put(self._model, answers)
+        return self._cache.put(self._cache_key, answers)
 
     def _keep(self, answers: Mapping[Request, Answer]) -> dict[Request, Answer]:
         standing = self._records.put(self._model, answers)

@@ -13,6 +13,7 @@ from socium.schema import digest
 
 class Embedded:
     batch_size = 16
+    address = "here"
 
     def __init__(self, model: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

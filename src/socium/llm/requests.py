@@ -39,6 +39,8 @@ class Asker(Protocol):
 
 class Backend(Protocol):
     batch_size: int
+    address: str
+    """Two servers can give one name to different weights, so the cache keeps them apart."""
 
     def fingerprint(self) -> str:
         """Names the weights now behind the model's name, without making a model call."""

@@ -17,12 +17,14 @@ class Vllm:
 
     def __init__(self, model: str, url: str, key_env: str | None = None) -> None:
         self._model = model
-        self._url = url.rstrip("/").removesuffix("/v1")
+        self.address = url.rstrip("/").removesuffix("/v1")
         self._key = os.environ.get(key_env, "").strip() if key_env else ""
         if key_env and not self._key:
-            raise SociumError(f"Set the variable {key_env} to the key of the server {self._url}.")
+            raise SociumError(
+                f"Set the variable {key_env} to the key of the server {self.address}."
+            )
         self._http = httpx2.Client(
-            base_url=self._url,
+            base_url=self.address,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
             timeout=httpx2.Timeout(600, connect=10),
         )
@@ -33,7 +35,7 @@ class Vllm:
             served = {card["id"]: card for card in self._send("GET", "/v1/models")["data"]}
         if self._model not in served:
             raise SociumError(
-                f"{self._url} does not serve {self._model!r}. {suggest(self._model, served)}"
+                f"{self.address} does not serve {self._model!r}. {suggest(self._model, served)}"
             )
         return f"vllm {self._model}@{served[self._model].get('root')}"
 
@@ -91,13 +93,13 @@ class Vllm:
             )
         except httpx2.HTTPError as error:
             raise Unavailable(
-                f"Cannot reach {self._url} ({type(error).__name__}). Is the vLLM server running?"
+                f"Cannot reach {self.address} ({type(error).__name__}). Is the vLLM server running?"
             ) from None
         if reply.is_success:
             return reply.json()
         # A server may echo the key that it refused.
         text = reply.text.replace(self._key, "[key]") if self._key else reply.text
-        problem = f"{self._url}{path} answered {reply.status_code}: {text[:300]}"
+        problem = f"{self.address}{path} answered {reply.status_code}: {text[:300]}"
         if reply.status_code in (408, 429) or reply.is_server_error:
             raise Unavailable(problem)
         if reply.status_code in (401, 403):
@@ -111,6 +113,6 @@ class Vllm:
             yield
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise Unavailable(
-                f"{self._url} sent a reply that cannot be read ({type(error).__name__}: {error}). "
+                f"{self.address} sent a reply that cannot be read ({repr(error)[:100]}). "
                 "It must be a vLLM server that supports logprob_token_ids, such as 0.32."
             ) from None

@@ -21,6 +21,8 @@ from socium.stats.raking import effective_size, systematic_sample
 from socium.tables.columns import distinct_rows
 from socium.tables.filters import Filter, in_words, matches
 
+UNRAKED = "No targets were given, so the draw mirrors the pool, and may match no population."
+
 
 class PopulationSpec(Section):
     size: int = Field(ge=1, le=20_000_000)
@@ -77,17 +79,22 @@ def draw(home: Home, spec: PopulationSpec) -> tuple[Roster, DrawReport]:
     pool = Pools(home).open(spec.pool)
     targets = read_targets(home, spec.targets, pool.fields, spec.rescale) if spec.targets else None
     everyone = Candidates.of(pool, targets.fields if targets else _headline_fields(pool))
-    unraked = "No targets were given, so the draw mirrors the pool, and may match no population."
-    raked = rake(everyone, targets, spec.uncovered) if targets else Raked(everyone, [], [unraked])
-    eligible, notes = _eligible(pool, raked.people, spec), list(raked.notes)
-    drawn = replace(_sample(eligible, spec), weights=np.ones(spec.size))
-    if spec.where:
-        notes.append(f"Only where {in_words(spec.where)}; the targets are that group's shares.")
-        fit = fit_to_weights(eligible, _eligible(pool, everyone, spec), drawn)
-    elif targets:
-        fit = fit_to_targets(targets, everyone, drawn)
+    # A condition on the targets' groups picks among them; any other narrows the raked pool.
+    groups = {f: c for f, c in spec.where.items() if targets and f in targets.within}
+    chosen = _matching(pool, everyone, spec.where)
+    if targets:
+        among = _matching(pool, everyone, groups) if groups else None
+        raked = rake(everyone, targets, spec.uncovered, among)
     else:
-        fit = fit_to_weights(eligible, everyone, drawn)
+        raked = Raked(everyone, [], [UNRAKED])
+    eligible = _matching(pool, raked.people.subset(raked.people.weights > 0), spec.where)
+    if not len(eligible):
+        raise SociumError(f"The pool has nobody to draw where {in_words(spec.where)}. Widen that.")
+    drawn = replace(_sample(eligible, spec), weights=np.ones(spec.size))
+    if raked.targets and groups == spec.where:
+        fit = fit_to_targets(raked.targets, chosen, drawn)
+    else:
+        fit = fit_to_weights(eligible, chosen, drawn)
 
     pool.pin()
     people = drawn.overwrite(pool.take(drawn.rows.tolist())).drop_columns([WEIGHT])
@@ -102,7 +109,8 @@ def draw(home: Home, spec: PopulationSpec) -> tuple[Roster, DrawReport]:
         effective_size=effective_size(copies.astype(float)),
         fit=fit,
         gaps=raked.gaps,
-        notes=notes,
+        where=in_words(spec.where),
+        notes=raked.notes,
     )
     return _roster(people, eligible.weights.sum() / spec.size, pa.array(drawn.synthetic)), report
 
@@ -111,13 +119,10 @@ def _headline_fields(pool: Pool) -> list[str]:
     return [field.name for field in pool.fields.values() if 2 <= len(field.levels) <= 10][:5]
 
 
-def _eligible(pool: Pool, people: Candidates, spec: PopulationSpec) -> Candidates:
-    keep = people.weights > 0
-    if spec.where:
-        keep &= matches(people.overwrite(pool.read(list(spec.where)).take(people.rows)), spec.where)
-    if not keep.any():
-        raise SociumError(f"The pool has nobody to draw where {in_words(spec.where)}. Widen that.")
-    return people.subset(keep)
+def _matching(pool: Pool, people: Candidates, where: Filter) -> Candidates:
+    if not where:
+        return people
+    return people.subset(matches(people.overwrite(pool.read(list(where)).take(people.rows)), where))
 
 
 def _sample(people: Candidates, spec: PopulationSpec) -> Candidates:

@@ -81,7 +81,7 @@ def _rows(
 
 def _shares(people: Candidates, field: str) -> Sequence[float]:
     sums = np.bincount(people.codes[field] + 1, people.weights, len(people.levels[field]) + 1)
-    return list(sums[1:] / sums.sum())
+    return list(sums[1:] / (sums.sum() or 1))
 
 
 def _worst(margin: Margin, achieved: Candidates) -> tuple[float, str]:

@@ -11,7 +11,7 @@ from socium.home.folder import Home
 from socium.population.codebook import Entry, labelled, read_codebook
 from socium.population.pools import ID, MOST_LEVELS, WEIGHT, PoolInfo, Pools
 from socium.population.roster import OWN_COLUMNS
-from socium.schema import Record, checked_name
+from socium.schema import Record, checked_name, parse
 from socium.tables.columns import categorical, encode
 from socium.tables.reading import read_table
 from socium.tables.sheet import Sheet
@@ -32,6 +32,8 @@ def import_file(
     weight_column: str | None = None,
     text_columns: Sequence[str] = (),
     codebook: str | Path | None = None,
+    origin: str | None = None,
+    collected: str | None = None,
 ) -> PoolImported:
     checked_name(name, "pool")
     hints = [hint for hint in (id_column, weight_column, *text_columns) if hint]
@@ -57,7 +59,8 @@ def import_file(
     if unused := [key for key in entries if not sheet.find(key)]:
         notes.append(f"The codebook describes columns that the file lacks: {listed(unused)}.")
 
-    info = PoolInfo(name=name, rows=len(sheet), origin=sheet.name, weighted=bool(weights))
+    about = {"origin": origin or sheet.name, "collected": collected, "weighted": bool(weights)}
+    info = parse(PoolInfo, {"name": name, "rows": len(sheet), **about})
     pool = Pools(home).write(info, pa.table(people), descriptions)
     if pool.info.version > 1:
         notes.append("This replaces the pool's earlier rows. Studies keep the people they drew.")

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from socium.errors import SociumError, suggest
 from socium.home.folder import Home
-from socium.schema import Record, checked_name
+from socium.schema import Month, Record, checked_name
 from socium.tables.columns import categorical, encode
 
 ID = "source_id"
@@ -34,7 +34,7 @@ class PoolInfo(Record):
     rows: int
     origin: str
     licence: str = ""
-    collected: str | None = None
+    collected: Month | None = None
     """The month in which collection ended."""
     weighted: bool
 

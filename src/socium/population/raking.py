@@ -29,11 +29,18 @@ class Raked:
     people: Candidates
     gaps: list[Gap]
     notes: list[str]
+    targets: Targets | None = None
 
 
-def rake(people: Candidates, targets: Targets, uncovered: Uncovered) -> Raked:
+def rake(
+    people: Candidates, targets: Targets, uncovered: Uncovered, among: Candidates | None = None
+) -> Raked:
+    """`among` limits the work to the groups, such as states, that those people belong to."""
     notes = list(targets.notes)
-    people = _in_scope(people, targets, notes)
+    people = donors = _in_scope(people, targets, notes)
+    if among is not None:
+        targets = _only_groups_of(among, targets)
+        people = people.subset(np.isin(people.rows, among.rows))
     empty = [(margin, cell) for margin in targets.margins for cell in _empty(people, margin)]
     total = sum(targets.margins[0].cells.values())
     gaps = [Gap(cell=m.in_words(cell), share=m.cells[cell] / total) for m, cell in empty]
@@ -51,12 +58,12 @@ def rake(people: Candidates, targets: Targets, uncovered: Uncovered) -> Raked:
             margins = _without(empty, targets)
             notes.append(f"{lacking} By the rule 'drop', others take their weight.")
         else:
-            people = _synthesized(people, empty, len(targets.within))
+            people = people.joined(_synthesized(donors, empty, len(targets.within)))
             notes.append(
                 f"{lacking} By the rule 'synthesize', the most similar people are copied into "
                 "those cells and labelled synthetic."
             )
-    return Raked(_fitted(people, margins), gaps, notes)
+    return Raked(_fitted(people, margins), gaps, notes, targets)
 
 
 def _in_scope(people: Candidates, targets: Targets, notes: list[str]) -> Candidates:
@@ -90,6 +97,21 @@ def _in_scope(people: Candidates, targets: Targets, notes: list[str]) -> Candida
     return people
 
 
+def _only_groups_of(people: Candidates, targets: Targets) -> Targets:
+    groups = set(zip(*(people.codes[field].tolist() for field in targets.within), strict=True))
+
+    def wanted(cell: Cell) -> bool:
+        return tuple(map(people.code, targets.within, cell)) in groups
+
+    margins = [
+        replace(margin, cells={cell: n for cell, n in margin.cells.items() if wanted(cell)})
+        for margin in targets.margins
+    ]
+    if not any(margins[0].cells.values()):
+        raise SociumError(f"The targets count nobody in the chosen {listed(targets.within)}.")
+    return replace(targets, margins=margins)
+
+
 def _empty(people: Candidates, margin: Margin) -> list[Cell]:
     counts = np.bincount(people.cells(margin), minlength=len(margin.cells))
     cells = zip(margin.cells.items(), counts, strict=True)
@@ -117,7 +139,9 @@ def _without(empty: list[tuple[Margin, Cell]], targets: Targets) -> list[Margin]
     return margins
 
 
-def _synthesized(people: Candidates, empty: list[tuple[Margin, Cell]], leading: int) -> Candidates:
+def _synthesized(
+    people: Candidates, empty: list[tuple[Margin, Cell]], leading: int
+) -> list[Candidates]:
     """Copy into each empty cell the people who share most of its levels.
 
     A margin's own variable counts for more than its group, so Vermont's missing Asian
@@ -137,7 +161,7 @@ def _synthesized(people: Candidates, empty: list[tuple[Margin, Cell]], leading: 
         spread = np.linspace(0, len(donors) - 1, min(len(donors), MOST_DONORS)).astype(int)
         # Together they start as one person, so that they do not crowd out real people.
         copies.append(people.subset(donors[spread]).copied(codes, float(people.weights.mean())))
-    return people.joined(copies)
+    return copies
 
 
 def _fitted(people: Candidates, margins: list[Margin]) -> Candidates:

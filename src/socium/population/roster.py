@@ -38,6 +38,7 @@ class DrawReport(Record):
     synthetic: int
     pool: PoolInfo | None = None
     targets: TargetsInfo | None = None
+    where: str = ""
     source_people: int = 0
     most_copies: int = 0
     effective_size: float | None = None
@@ -57,9 +58,13 @@ class DrawReport(Record):
         ]
         if self.targets:
             lines.append(f"Raked to {self.targets.name} ({self.targets.origin}).")
-        if self.fit.rows:
+        if self.where:
+            lines.append(f"Only people whose {self.where}; targets are shares within that group.")
+        if self.fit.worst_gap >= 0.00005:
             lines.append(
                 f"The largest miss is {100 * self.fit.worst_gap:.2f} percentage points of the "
                 f"population, for {self.fit.worst_cell}."
             )
+        elif self.fit.rows:
+            lines.append("Every target is met to within 0.01 percentage points.")
         return lines

@@ -9,7 +9,7 @@ from pathlib import Path
 from socium import examples
 from socium.errors import SociumError, listed, suggest
 from socium.home.folder import Home
-from socium.schema import Record
+from socium.schema import Record, digest
 from socium.tables.columns import fold
 from socium.tables.reading import read_table
 from socium.tables.sheet import Sheet
@@ -21,6 +21,8 @@ class TargetsInfo(Record):
     name: str
     origin: str
     collected: str | None = None
+    digest: str = ""
+    """Of the figures, so that a corrected file can be told from the old one."""
 
 
 BUILT_IN = {
@@ -76,8 +78,19 @@ def read_targets(home: Home, name: str, fields: Iterable[str], rescale: bool = F
     if not Path(name).suffix and not path.exists():
         raise SociumError(f"{name!r} is no file, and the built-in targets are {listed(BUILT_IN)}.")
     sheet = read_table(path, expected=("variable", "level", "target", "count"))
-    within, margins, notes = _margins(sheet, {_plain(field): field for field in fields})
-    info = BUILT_IN.get(name) or TargetsInfo(name=sheet.name, origin=sheet.name)
+    try:
+        within, margins, notes = _margins(sheet, {_plain(field): field for field in fields})
+    except SociumError as error:
+        if name not in BUILT_IN:
+            raise
+        raise SociumError(
+            f"{name} needs a pool with state, age_group, sex, race and education, worded as in the "
+            "sample ces2016. Add those columns to the pool's file, or write a targets file in the "
+            "pool's own terms."
+        ) from error
+    info = BUILT_IN.get(name) or TargetsInfo(name=sheet.name, origin="a file")
+    figures = digest([(margin.fields, list(margin.cells.items())) for margin in margins])
+    info = info.model_copy(update={"digest": figures[:12]})
     return _balanced(Targets(info, within, margins, [*sheet.notes, *notes]), rescale)
 
 
@@ -150,7 +163,7 @@ def _balanced(targets: Targets, rescale: bool) -> Targets:
                     f"{problem} Look for a missing level or a total row, or set rescale to scale "
                     f"every variable to the totals of {first.fields[-1]}."
                 )
-            notes.append(f"{problem} They were rescaled, here and wherever else they differ.")
+            notes.append(f"{problem} All of {margin.fields[-1]} was rescaled to match.")
             break
     if len(totals) > 1 and math.isclose(min(totals.values()), max(totals.values()), rel_tol=0.02):
         notes.append(

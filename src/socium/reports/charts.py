@@ -22,7 +22,7 @@ def trajectories(
     arms: Mapping[str, Sequence[Point]], title: str, days: Sequence[str], fork: int | None
 ) -> str:
     rows = [{"arm": arm, **p.model_dump()} for arm, points in arms.items() for p in points]
-    steps = len(rows) // len(arms)
+    steps = max(row["step"] for row in rows) + 1
     base = _chart(rows).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
     y, low = (
         alt.Y(field, title=None, scale=alt.Scale(zero=False), axis=_percent_axis())
@@ -37,7 +37,7 @@ def trajectories(
     return _svg(alt.layer(band, *lines, *_fork_mark(fork)), title, HEIGHT)
 
 
-def effects(found: Sequence[Effect], days: Sequence[str], fork: int | None) -> str:
+def effects(found: Sequence[Effect], title: str, days: Sequence[str], fork: int | None) -> str:
     groups = list(dict.fromkeys(effect.group for effect in found))
     rows = [
         {
@@ -57,7 +57,6 @@ def effects(found: Sequence[Effect], days: Sequence[str], fork: int | None) -> s
         base.mark_point(filled=True, size=42, opacity=1).encode(y),
         base.mark_rule(strokeWidth=1.8).encode(y="low:Q", y2="high:Q"),
     ]
-    title = "Branch minus parent, in percentage points"
     return _svg(alt.layer(*layers, *_fork_mark(fork)), title, HEIGHT)
 
 
@@ -109,12 +108,13 @@ def _chart(rows: Sequence[Mapping[str, Any]]) -> alt.Chart:
 
 def _colour(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
     domain = list(names)
-    return alt.Color(f"{field}:N", scale=alt.Scale(domain=domain, range=colours[: len(domain)]))
+    colour = alt.Color(f"{field}:N", scale=alt.Scale(domain=domain, range=colours[: len(domain)]))
+    return colour if len(domain) > 1 else colour.legend(None)
 
 
 def _step_axis(steps: int, days: Sequence[str]) -> alt.X:
     ticks = list(range(0, steps, -(-steps // (6 if days else 10))))
-    label = f"{json.dumps(list(days))}[datum.value]" if days else "datum.value"
+    label = f"{json.dumps(list(days))}[datum.value] || datum.value" if days else "datum.value"
     return alt.X(
         "step:Q",
         title=None if days else "Step",

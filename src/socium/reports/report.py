@@ -13,13 +13,14 @@ from socium.home.disk import write_atomic
 from socium.home.folder import Home
 from socium.population.fit import FitRow
 from socium.reports import wording
+from socium.reports.reading import read
 from socium.schema import Record
 from socium.study_state import checkpoints, runs
 from socium.study_state.review import design_in_words
 from socium.study_state.spec_files import dump
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
-from socium.workflows.results import Comparison, Results, compare, finished, results
+from socium.workflows.results import results
 
 MOST_CHARTS = 12
 MOST_LEVELS_CHARTED = 12
@@ -32,26 +33,29 @@ class Written(Record):
     warnings: list[str]
 
 
-def write_report(home: Home, ref: str, out: Path | None = None) -> Written:
-    """A branch is reported against its parent. Without `out`, the file goes in the home."""
+def write_report(
+    home: Home, ref: str, out: Path | None = None, against: str | None = None
+) -> Written:
+    """A branch is set against its parent by default. Without `out`, the file goes in the home."""
     from socium.reports import charts  # Altair takes a second to import.
 
-    node, version = finished(home, ref)
-    own = results(home, node.ref)
-    parent = results(home, node.parent_ref) if version.branched_from else None
-    comparison = compare(home, node.parent_ref, node.ref) if parent else None
-    measures = [m for m in version.run.simulation.scenario_at(0).measures() if m.headline]
-    findings = [_finding(measures[0], own, comparison), *map(wording.verdict, own.realism)]
-    arms = {f"Parent ({node.parent})": parent} if parent else {}
-    arms[f"Branch ({node.version})" if parent else node.version] = own
+    found = read(home, ref, against)
+    node, version, own, comparison = found.node, found.version, found.own, found.comparison
+    control = Tree(home).find(comparison.a) if comparison else None
+    arms = {control.ref: results(home, control.ref)} if control else {}
+    arms[node.ref] = own
+    forks = [n.fork for n in (node, control) if n and n.fork is not None]
+    fork = min(forks) if forks and (not comparison or comparison.exact) else None
     days = _day_labels(version)
 
     def figures(measure: Measure) -> list[str]:
         points = {a: [p for p in r.points if p.measure == measure.name] for a, r in arms.items()}
-        found = [e for e in comparison.effects if e.measure == measure.name] if comparison else []
-        return [charts.trajectories(points, f"{measure.label}, all agents", days, node.fork)] + (
-            [charts.effects(found, days, node.fork)] if found else []
-        )
+        drawn = [charts.trajectories(points, f"{measure.label}, all agents", days, fork)]
+        if comparison:
+            effects = [e for e in comparison.effects if e.measure == measure.name]
+            title = f"{comparison.b} minus {comparison.a}, in percentage points"
+            drawn.append(charts.effects(effects, title, days, fork))
+        return drawn
 
     def realism_figures(score: Realism) -> list[str]:
         options = list(dict.fromkeys(share.option for share in score.shares))
@@ -65,33 +69,21 @@ def write_report(home: Home, ref: str, out: Path | None = None) -> Written:
 
     charted = _charted(version.draw.fit.rows)
     page = _template().render(
-        node=node,
-        version=version,
-        own=own,
-        comparison=comparison,
-        findings=findings,
-        measures=measures,
-        figures=[svg for measure in measures[:MOST_CHARTS] for svg in figures(measure)],
-        uncharted=max(len(measures) - MOST_CHARTS, 0),
+        **vars(found),
+        control=Tree(home).open(control.ref)[1] if control else None,
+        figures=[(measure, figures(measure)) for measure in found.measures[:MOST_CHARTS]],
         realism=[(score, realism_figures(score)) for score in own.realism],
         fit_figure=charts.fit(charted) if charted else None,
         design=design_in_words(node, version),
         prompt=_prompt(version),
-        lineage=_lineage(home, node),
+        lineage=_lineage(home, [control, node] if control else [node]),
         versions_tried=len(Tree(home).nodes(node.study)),
         spec=dump(version.spec.model_dump(mode="json")),
     )
-    path = (out or home.path / "reports" / f"{node.ref}.html").resolve()
+    name = f"{node.ref}-against-{control.ref}" if against and control else node.ref
+    path = (out or home.path / "reports" / f"{name}.html").resolve()
     write_atomic(path, page.encode())
-    return Written(ref=node.ref, path=str(path), findings=findings, warnings=own.warnings)
-
-
-def _finding(measure: Measure, own: Results, comparison: Comparison | None) -> str:
-    if comparison:
-        return wording.finding(comparison, measure.name, measure.label)
-    last = [point for point in own.points if point.measure == measure.name][-1]
-    interval = "one run" if last.low is None else f"95% interval {wording.percent_interval(last)}"
-    return f"{measure.label} at the last step: {wording.percent(last.value)} ({interval})."
+    return Written(ref=node.ref, path=str(path), findings=found.findings, warnings=found.warnings)
 
 
 def _day_labels(version: Version) -> list[str]:
@@ -110,11 +102,17 @@ def _prompt(version: Version) -> str | None:
     return max((s.prompt for t in traces.values() for s in t.situations), key=len, default=None)
 
 
-def _lineage(home: Home, node: Node) -> list[dict[str, Any]]:
-    """The runs that this report rests on, oldest first."""
-    earlier = [] if node.fork is None else _lineage(home, Tree(home).find(node.parent_ref))
-    run, approval = runs.status(home, node.ref), checkpoints.latest(home, node.key)
-    return [*earlier, {"node": node, "run": run, "approval": approval}]
+def _lineage(home: Home, nodes: list[Node]) -> list[dict[str, Any]]:
+    """The runs that a report rests on, parents first."""
+    entries: dict[str, dict[str, Any]] = {}
+    for node in nodes:
+        if node.fork is not None:
+            entries |= {
+                e["node"].ref: e for e in _lineage(home, [Tree(home).find(node.parent_ref)])
+            }
+        run, approval = runs.status(home, node.ref), checkpoints.last_approval(home, node.key)
+        entries[node.ref] = {"node": node, "run": run, "approval": approval}
+    return list(entries.values())
 
 
 def _template() -> Any:

@@ -1,16 +1,26 @@
 """Results as sentences. Every figure in them comes from a stored result."""
 
+from collections.abc import Sequence
+
 from socium.analysis.effects import EVERYONE, NOT_REACHED, REACHED, Effect
-from socium.analysis.estimates import Estimate
-from socium.analysis.realism import CELLS, OVERALL, UNIFORM, Realism
-from socium.workflows.results import Comparison
+from socium.analysis.estimates import Estimate, Point
+from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
+from socium.engine.scenario import Measure
+from socium.workflows.results import Comparison, Results
 
 GROUPS = {EVERYONE: "All agents", REACHED: "Heard the broadcast", NOT_REACHED: "Did not hear it"}
 BASELINES = {
-    CELLS: "other respondents with the same persona",
-    OVERALL: "the overall shares, for everyone",
+    CELLS: "looking up other respondents with the same persona",
+    OVERALL: "giving everyone the overall shares",
     UNIFORM: "even chances",
 }
+ROUTES = {
+    "terminal": "at a terminal",
+    "command": "by a command with no terminal",
+    "--yes": "with --yes",
+    "elicitation": "in an MCP client's form",
+}
+MOST_TOPICS = 6
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -20,14 +30,14 @@ def percent(share: float | None, digits: int = 1) -> str:
 def points(difference: float | None) -> str:
     if difference is None:
         return "undefined"
-    text = f"{100 * difference:+.{2 if abs(difference) < 0.001 else 1}f}"
+    text = f"{100 * difference:+.1f}"
     return text.replace("-", "\N{MINUS SIGN}") if float(text) else "0.0"
 
 
 def points_interval(estimate: Estimate) -> str:
-    if estimate.low is None:
+    if estimate.low is None or estimate.high is None:
         return "no interval"
-    return f"{points(estimate.low)} to {points(estimate.high)}"
+    return f"{points(max(estimate.low, -1))} to {points(min(estimate.high, 1))}"
 
 
 def percent_interval(estimate: Estimate) -> str:
@@ -41,35 +51,80 @@ def last_effects(comparison: Comparison, measure: str) -> dict[str, Effect]:
     return {e.group: e for e in comparison.effects if e.measure == measure}
 
 
-def finding(comparison: Comparison, measure: str, label: str) -> str:
-    effects = last_effects(comparison, measure)
-    if all(group.identical for group in comparison.groups):
-        return "The branch made no difference: every agent's outcomes are the same at every step."
-    effect = effects.get(REACHED, effects[EVERYONE])
-    who = "Among the agents who heard the broadcast, the" if REACHED in effects else "The"
-    interval = f"95% interval {points_interval(effect)}" if effect.low is not None else "one run"
-    sentence = (
-        f"{who} {label[:1].lower()}{label[1:]} ended at {percent(effect.b)}, against "
-        f"{percent(effect.a)} without the intervention: {points(effect.value)} percentage points "
-        f"({interval})."
-    )
-    if effect.low is not None and effect.high is not None and effect.low <= 0 <= effect.high:
-        sentence += " That cannot be told from no effect."
-    return sentence
+def last_point(results: Results, measure: str) -> Point:
+    return [point for point in results.points if point.measure == measure][-1]
+
+
+def findings(measures: Sequence[Measure], own: Results, comparison: Comparison | None) -> list[str]:
+    """A sentence for each topic, giving all of its measures so that none is cherry-picked."""
+    if comparison and all(group.identical for group in comparison.groups):
+        return [f"There is no difference from {comparison.a}, for any agent at any step."]
+    topics: dict[str, list[Measure]] = {}
+    for measure in measures:
+        topics.setdefault(measure.topic or measure.name, []).append(measure)
+    sentences = []
+    for together in list(topics.values())[:MOST_TOPICS]:
+        named = together[0].topic and (len(topics) > 1 or len(together) > 1)
+        said = _effect(together, comparison) if comparison else _level(together, own)
+        sentences.append(f'"{together[0].topic}" {said}' if named else said)
+    return sentences
 
 
 def verdict(realism: Realism) -> str:
-    """Whether the model adds anything to a lookup table of other people's answers."""
+    """Whether the model adds anything to guessing, or to looking up other people's answers."""
 
-    def stands(baseline: str) -> str:
+    def against(baseline: str) -> str:
         gap = realism.model_minus[baseline]
-        if gap.low is None or gap.high is None or gap.low <= 0 <= gap.high:
-            return "not clearly better or worse than"
-        return "worse than" if gap.low > 0 else "better than"
+        stands = "about the same as" if _spans_zero(gap) else "worse than"
+        if not _spans_zero(gap) and gap.high is not None and gap.high < 0:
+            stands = "better than"
+        return f"{stands} {BASELINES[baseline]} ({realism.errors[baseline].value:.3f})"
 
-    errors = {name: f"{estimate.value:.3f}" for name, estimate in realism.errors.items()}
     return (
-        f"At telling what the real respondents answered, the model (error {errors['model']}) is "
-        f"{stands(OVERALL)} giving everyone the overall shares ({errors[OVERALL]}), and "
-        f"{stands(CELLS)} looking up {BASELINES[CELLS]} ({errors[CELLS]})."
+        f"Against the respondents' real answers, the model's error on {realism.choice!r} is "
+        f"{realism.errors[MODEL].value:.3f}: {against(UNIFORM)}, {against(OVERALL)}, and "
+        f"{against(CELLS)}."
     )
+
+
+def _level(measures: Sequence[Measure], own: Results) -> str:
+    parts: list[str] = []
+    for measure in measures:
+        point = last_point(own, measure.name)
+        interval = _bracketed(point, percent_interval(point), first=not parts)
+        parts.append(f"{_lowered(measure.label)} was {percent(point.value)} {interval}")
+    return f"At the last step, the {'; '.join(parts)}."
+
+
+def _effect(measures: Sequence[Measure], comparison: Comparison) -> str:
+    reached = any(group.name == REACHED for group in comparison.groups)
+    who = "Among the agents who heard the broadcast, the" if reached else "The"
+    effects = [last_effects(comparison, m.name)[REACHED if reached else EVERYONE] for m in measures]
+    if len(measures) > 1:
+        parts = [
+            f"{_lowered(m.label)} {points(e.value)} "
+            + _bracketed(e, points_interval(e), first=e is effects[0])
+            for m, e in zip(measures, effects, strict=True)
+        ]
+        return f"{who} differences from {comparison.a}, in percentage points: {'; '.join(parts)}."
+    [effect] = effects
+    unclear = effect.low is not None and _spans_zero(effect)
+    return (
+        f"{who} {_lowered(measures[0].label)} ended at {percent(effect.b)}, against "
+        f"{percent(effect.a)} in {comparison.a}: {points(effect.value)} percentage points "
+        f"{_bracketed(effect, points_interval(effect), True)}."
+        + " That cannot be told from no effect."
+        * unclear
+    )
+
+
+def _bracketed(estimate: Estimate, interval: str, first: bool) -> str:
+    return f"(95% interval {interval})" if first and estimate.low is not None else f"({interval})"
+
+
+def _spans_zero(estimate: Estimate) -> bool:
+    return estimate.low is None or estimate.high is None or estimate.low <= 0 <= estimate.high
+
+
+def _lowered(label: str) -> str:
+    return label[:1].lower() + label[1:]

@@ -53,13 +53,13 @@ class Survey(Scenario[SurveyParams]):
         ]
 
     def measures(self) -> list[Measure]:
-        several = len(self.params.questions) > 1
         # The second of two options only mirrors the first.
         return [
             Measure(
                 f"{q.id}: {option}",
-                f'Share answering "{option}"' + (f" to {q.id}" if several else ""),
+                f'Share answering "{option}"',
                 headline=index == 0 or len(q.options) > 2,
+                topic=q.text,
             )
             for q in self.params.questions
             for index, option in enumerate(q.options)

@@ -12,6 +12,7 @@ from socium.schema import Record, Section
 from socium.signals import moments
 from socium.signals.store import Reading, SignalStore, Source
 
+_CURRENCIES = ("$", "£", "€", "¥")
 _STEPS = {
     "day": relativedelta(days=1),
     "week": relativedelta(weeks=1),
@@ -25,7 +26,7 @@ class SignalSpec(Section):
     source: str
     series: str
     label: str | None = Field(None, description="How agents hear it named; else the series name.")
-    unit: str = Field("", description="Written straight after each value, such as '%'.")
+    unit: str = Field("", description="Follows each value, as '%'; a currency sign leads.")
     periods: int = Field(1, ge=1, le=120, description="How many of the latest periods to show.")
 
 
@@ -49,8 +50,9 @@ class Signal(Record):
     values: list[Reading]
 
     def in_words(self) -> str:
+        before, after = (self.unit, "") if self.unit in _CURRENCIES else ("", self.unit)
         figures = [
-            f"{reading.value:.12g}{self.unit} ({moments.period_in_words(reading.period)})"
+            f"{before}{reading.value:.12g}{after} ({moments.period_in_words(reading.period)})"
             for reading in self.values
         ]
         return f"{self.label}: {', '.join(figures) or 'not yet published'}."

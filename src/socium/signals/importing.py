@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from socium import examples
-from socium.errors import SociumError, suggest
+from socium.errors import SociumError, listed, suggest
 from socium.home.folder import Home
 from socium.schema import Record
 from socium.signals import moments
@@ -39,6 +39,12 @@ def import_sample(home: Home, sample: str, name: str | None = None) -> SignalsIm
 
 def _import(home: Home, path: Path, name: str, grade: Grade, origin: str) -> SignalsImported:
     sheet = read_table(path, expected=RECORDS.names)
+    if missing := [column for column in RECORDS.names if not sheet.find(column)]:
+        raise SociumError(
+            f"{sheet.name} lacks the columns {listed(missing)}; it has {listed(sheet.columns)}. "
+            "Each row needs a series, the period it describes, the date it was published_at, "
+            "and a value."
+        )
     series = sheet.labels(sheet.column("series"))
     periods = sheet.dates(sheet.column("period"))
     dates = sheet.dates(sheet.column("published_at"))

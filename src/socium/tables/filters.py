@@ -35,8 +35,8 @@ def _well_formed(conditions: dict[str, Any]) -> dict[str, Any]:
             elif test not in _BOUNDS:
                 hint = suggest(str(test), [*_BOUNDS, "not"])
                 raise ValueError(f"{field}: unknown test {test!r}. {hint}")
-            elif isinstance(value, bool) or not isinstance(value, int | float):
-                raise ValueError(f"{field}: {test} needs a number, got {value!r}.")
+            else:
+                _number(as_text(value), field)
     return conditions
 
 
@@ -57,7 +57,7 @@ def matches(table: pa.Table, conditions: Mapping[str, Any]) -> NDArray[np.bool_]
             if test == "not":
                 keep &= ~_among(values, field, value)
             elif _is_number(values):
-                keep &= _BOUNDS[test][0](values.to_numpy(zero_copy_only=False), value)
+                keep &= _BOUNDS[test][0](values.to_numpy(zero_copy_only=False), float(value))
             else:
                 raise SociumError(f"{field!r} is not a number, so list its levels, not a {test}.")
     return keep

@@ -69,5 +69,5 @@ def diff(home: Home, a: str, b: str | None = None) -> Diff:
     if b is None:
         node = tree.find(a)
         a, b = node.parent_ref if node.parent else node.ref, node.ref
-    (node_a, before), (node_b, after) = tree.open(a), tree.open(b)
+    (node_a, before), (node_b, after) = tree.open(a), tree.open(tree.beside(tree.find(a), b).ref)
     return Diff(a=node_a.ref, b=node_b.ref, changes=differences(before, after))

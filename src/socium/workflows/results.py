@@ -1,25 +1,26 @@
 """What a finished version shows, alone or against another."""
 
-import math
-
 from socium.analysis.effects import Effects, paired_effects
 from socium.analysis.estimates import Trajectories, trajectories
 from socium.analysis.realism import Realism, Steadiness, realism, steadiness
 from socium.behaviors.llm import LlmSpec
 from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.schema import Record
+from socium.study_state import runs
+from socium.study_state.cautions import cautions
 from socium.study_state.diff import Change, differences
-from socium.study_state.review import cautions
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
 LOW_COVERAGE = 0.5
+LARGE_ORDER_GAP = 0.1
 
 
 class Results(Trajectories):
     ref: str
     realism: list[Realism]
+    realism_of: str
+    """The version whose answers are scored: for a branch, the run that it came from."""
     steadiness: Steadiness | None
     warnings: list[str]
 
@@ -33,18 +34,14 @@ class Comparison(Effects):
     warnings: list[str]
 
 
-class Summary(Record):
-    results: Results
-    comparison: Comparison | None
-    steps_shown: list[int]
-
-
 def finished(home: Home, ref: str) -> tuple[Node, Version]:
     node, version = Tree(home).open(ref)
     if not version.finished():
-        done, total = version.progress()
+        now = runs.status(home, node.ref)
+        advice = "Wait for it to end." if now.state == "running" else "Approve and run it first."
         raise SociumError(
-            f"{node.ref} has {done:,} of its {total:,} steps. Run it to its end first."
+            f"{node.ref} is {now.state}, with {now.steps_done:,} of its {now.steps_total:,} steps. "
+            + advice
         )
     return node, version
 
@@ -58,31 +55,40 @@ def results(home: Home, ref: str) -> Results:
             f"The model put only {steady.coverage:.0%} of its probability on the option letters, "
             "so these chances may not be what it would say. Try another model or template."
         )
+    if steady and steady.order_gap > LARGE_ORDER_GAP:
+        warnings.append(
+            "Reordering the options alone moved the model's chances by "
+            f"{100 * steady.order_gap:.0f} percentage points on average. Results average over the "
+            "orders, but they rest on weak preferences."
+        )
     persona = behavior.persona if isinstance(behavior, LlmSpec) else []
     return Results(
         **dict(trajectories(version.run)),
         ref=node.ref,
         # Real respondents never met a branch's intervention, so its trunk is what is scored.
         realism=realism(version.trunk.run, persona),
+        realism_of=Tree(home).by_key(version.trunk.key).ref,
         steadiness=steady,
         warnings=warnings,
     )
 
 
 def compare(home: Home, first: str, second: str) -> Comparison:
-    (node_a, a), (node_b, b) = finished(home, first), finished(home, second)
+    node_a, a = finished(home, first)
+    node_b, b = finished(home, Tree(home).beside(node_a, second).ref)
     exact = a.trunk.key == b.trunk.key
     warnings = list(dict.fromkeys(cautions(a) + cautions(b)))
     if not exact:
         warnings.insert(
             0,
-            "These versions are not branches of one run. Their difference mixes every change "
-            "between them, and any noise in a model's replies.",
+            "These versions are not branches of one run. Their difference comes from every "
+            "change between them"
+            + (", and any noise in a model's replies." if a.manifest.model else "."),
         )
     if (a.spec.run.steps, a.spec.run.replicates) != (b.spec.run.steps, b.spec.run.replicates):
         warnings.append("Only the steps and replicates that both versions have are compared.")
     return Comparison(
-        **dict(paired_effects(a.run, b.run)),
+        **dict(paired_effects(a.run, b.run, related=exact)),
         a=node_a.ref,
         b=node_b.ref,
         exact=exact,
@@ -91,16 +97,8 @@ def compare(home: Home, first: str, second: str) -> Comparison:
     )
 
 
-def summary(home: Home, ref: str, against: str | None, most_steps: int) -> Summary:
-    """Results at evenly spaced steps that end with the last; a branch's, against its parent."""
-    node, version = finished(home, ref)
-    against = against or (node.parent_ref if node.fork is not None else None)
-    own, comparison = results(home, node.ref), compare(home, against, node.ref) if against else None
-    steps = version.spec.run.steps
-    shown = list(range(steps - 1, -1, -math.ceil(steps / most_steps)))[::-1]
-    if comparison:
-        last = comparison.effects[-1].step
-        effects = [e for e in comparison.effects if e.step in shown or e.step == last]
-        comparison = comparison.model_copy(update={"effects": effects})
-    own = own.model_copy(update={"points": [p for p in own.points if p.step in shown]})
-    return Summary(results=own, comparison=comparison, steps_shown=shown)
+def control_for(home: Home, node: Node, against: str | None) -> str | None:
+    """What a version is set against: the one named, or else a branch's parent."""
+    if against:
+        return Tree(home).beside(node, against).ref
+    return None if node.fork is None else node.parent_ref

@@ -1,0 +1,70 @@
+"""What anyone who approves or reads a version should know."""
+
+import re
+from itertools import combinations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from socium.errors import listed
+from socium.study_state.hindsight import hindsight
+from socium.study_state.versions import Version
+
+MOST_CODES = 12
+
+
+def cautions(version: Version) -> list[str]:
+    return [
+        *hindsight(version),
+        *version.bundle.warnings(),
+        *version.draw.notes,
+        *pitfalls(version),
+    ]
+
+
+def pitfalls(version: Version) -> list[str]:
+    """Ways in which a spec may not do what its author means."""
+    found = _overridden(version)
+    if version.manifest.model is None:
+        if version.spec.data.signals or any(c.broadcast for c in version.spec.interventions):
+            found.append("A rule reads no text, so broadcasts and signals change nothing here.")
+        return found
+    if named := _options_named(version):
+        found.append(
+            f"A broadcast names the option {listed(map(repr, named))}, and a model may simply echo "
+            "what it has just read. Compare with a branch that names it and says nothing more."
+        )
+    if coded := _coded_fields(version):
+        found.append(
+            f"The model is told {listed(coded)} as bare numbers. If those are codes, import the "
+            "pool with a codebook that gives their labels."
+        )
+    return found
+
+
+def _overridden(version: Version) -> list[str]:
+    return [
+        f"From step {old.at}, an earlier intervention's {name} of {old.set[name]} replaces the "
+        f"{new.set[name]} that is set at step {new.at}."
+        for old, new in combinations(version.spec.interventions, 2)
+        if new.at < old.at and (new.until is None or old.at <= new.until)
+        for name in sorted(old.set.keys() & new.set.keys())
+    ]
+
+
+def _options_named(version: Version) -> list[str]:
+    text = "\n".join(change.broadcast or "" for change in version.spec.interventions)
+    choices = version.run.simulation.scenario_at(0).choices()
+    options = dict.fromkeys(option for choice in choices for option in choice.options)
+    # Short options, such as No, turn up in any sentence.
+    return [o for o in options if len(o) > 4 and re.search(rf"(?<!\w){re.escape(o)}(?!\w)", text)]
+
+
+def _coded_fields(version: Version) -> list[str]:
+    table = version.roster.table
+    return [
+        field
+        for field in version.spec.behavior.get("persona", [])
+        if pa.types.is_integer(table[field].type)
+        and pc.count_distinct(table[field]).as_py() <= MOST_CODES
+    ]
