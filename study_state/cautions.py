@@ -56,8 +56,14 @@ def _options_named(version: Version) -> list[str]:
     text = "\n".join(change.broadcast or "" for change in version.spec.interventions)
     choices = version.run.simulation.scenario_at(0).choices()
     options = dict.fromkeys(option for choice in choices for option in choice.options)
-    # Short options, such as No, turn up in any sentence.
-    return [o for o in options if len(o) > 4 and re.search(rf"(?<!\w){re.escape(o)}(?!\w)", text)]
+    words = set(re.findall(r"\w+", text))
+
+    def named(option: str) -> bool:
+        # A surname is enough. Short options, such as No, turn up in any sentence.
+        names = [word for word in re.findall(r"\w+", option)[1:] if word.istitle()]
+        return (len(option) > 4 and option in text) or not words.isdisjoint(names)
+
+    return [option for option in options if named(option)]
 
 
 def _coded_fields(version: Version) -> list[str]:

@@ -176,11 +176,15 @@ def test_versions_with_other_agents_are_compared_without_an_interval(home):
 
 
 def test_a_broadcast_that_names_an_option_is_flagged(home):
-    question = {"id": "q", "text": "Where?", "options": ["Harbour", "Market square"]}
+    question = {"id": "q", "text": "Where?", "options": ["Harbour", "Saint Anne square"]}
     editing.create(
         home, "study", poll(scenario={"kind": "survey", "questions": [question]}), "person"
     )
-    for text, flagged in (("The Harbour is lovely.", True), ("It will rain.", False)):
+    for text, flagged in (
+        ("The Harbour is lovely.", True),
+        ("Anne is back.", True),
+        ("It will rain.", False),
+    ):
         ref = editing.branch(home, "study@v1", 1, {"broadcast": text}, "person").ref
         assert ("echo" in checkpoints.request(home, ref).review.in_words()) == flagged
 

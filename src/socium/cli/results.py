@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from socium.cli.command import Output, StudyArgument, command, err, notes, show, table
+from socium.cli.command import Block, Output, StudyArgument, command, err, notes, show, table
 from socium.cli.running import Yes, approve_and_run
 from socium.home.folder import Home
 from socium.reports import wording
@@ -52,19 +52,22 @@ def _report(
 def _compare(home: Home, a: StudyArgument, b: StudyArgument) -> Output:
     """Show B minus A at each step, paired agent by agent."""
     found = compare(home, a, b)
-    measures = list(dict.fromkeys(effect.measure for effect in found.effects))
-    rows = [
-        (
-            *(e.measure, e.group, e.step, wording.percent(e.a), wording.percent(e.b)),
-            *(wording.points(e.value), wording.points_interval(e)),
-        )
-        for e in sorted(found.effects, key=lambda e: (measures.index(e.measure), e.group))
-    ]
-    headings = ["Measure", "Group", "Step", found.a, found.b, "Points", "95% interval"]
+    blocks: list[Block] = []
+    for measure in dict.fromkeys(effect.measure for effect in found.effects):
+        rows = [
+            (
+                *(e.group, e.step, wording.percent(e.a), wording.percent(e.b)),
+                *(wording.points(e.value), wording.points_interval(e)),
+            )
+            for e in sorted(found.effects, key=lambda e: e.group)
+            if e.measure == measure
+        ]
+        headings = ["Group", "Step", found.a, found.b, "Points", "95% interval"]
+        blocks += [measure, table(headings, rows), ""]
     same = [
         f"Identical in both: {g.name} ({g.agents:,} agents)." for g in found.groups if g.identical
     ]
-    return Output(found, [table(headings, rows), *same, found.interval, *notes(found.warnings)])
+    return Output(found, [*blocks, *same, found.interval, *notes(found.warnings)])
 
 
 @command(app, "export")

@@ -42,8 +42,8 @@ def write_report(
     found = read(home, ref, against)
     node, version, own, comparison = found.node, found.version, found.own, found.comparison
     control = Tree(home).find(comparison.a) if comparison else None
-    arms = {control.ref: results(home, control.ref)} if control else {}
-    arms[node.ref] = own
+    arms = {_arm_name(control): results(home, control.ref)} if control else {}
+    arms[_arm_name(node)] = own
     forks = [n.fork for n in (node, control) if n and n.fork is not None]
     fork = min(forks) if forks and (not comparison or comparison.exact) else None
     days = _day_labels(version)
@@ -84,6 +84,10 @@ def write_report(
     path = (out or home.path / "reports" / f"{name}.html").resolve()
     write_atomic(path, page.encode())
     return Written(ref=node.ref, path=str(path), findings=found.findings, warnings=found.warnings)
+
+
+def _arm_name(node: Node) -> str:
+    return node.ref if node.fork is None else f"{node.ref} (branch)"
 
 
 def _day_labels(version: Version) -> list[str]:

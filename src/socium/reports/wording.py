@@ -108,10 +108,12 @@ def _effect(measures: Sequence[Measure], comparison: Comparison) -> str:
         ]
         return f"{who} differences from {comparison.a}, in percentage points: {'; '.join(parts)}."
     [effect] = effects
+    only_added = comparison.exact and all(change.before is None for change in comparison.changes)
+    control = "without the intervention" if only_added else f"in {comparison.a}"
     unclear = effect.low is not None and _spans_zero(effect)
     return (
         f"{who} {_lowered(measures[0].label)} ended at {percent(effect.b)}, against "
-        f"{percent(effect.a)} in {comparison.a}: {points(effect.value)} percentage points "
+        f"{percent(effect.a)} {control}: {points(effect.value)} percentage points "
         f"{_bracketed(effect, points_interval(effect), True)}."
         + " That cannot be told from no effect."
         * unclear
