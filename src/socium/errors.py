@@ -32,6 +32,6 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise SociumError(
-            f"This needs {error.name}, which comes with Socium's {extra!r} extra. "
-            f'In Socium\'s source folder, run: pip install ".[{extra}]"'
+            f"This needs {error.name}. Install Socium again with the extra {extra!r}, or with "
+            f"'demo' to get all that the demo needs. From its source: pip install \".[{extra}]\""
         ) from error

@@ -116,5 +116,5 @@ def _cannot_load(name: str, error: Exception) -> SociumError:
     reason = str(error).strip().split("\n")[0]
     return SociumError(
         f"Cannot load {name}: {reason} Check that it is a text model on Hugging Face or a "
-        "folder here, and that the first download can reach the network."
+        "folder here, and that the first download can reach the network. Or name another model."
     )
