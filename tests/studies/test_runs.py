@@ -105,11 +105,11 @@ def killed_once(home, ref, ready):
 
 def test_a_killed_rule_run_resumes_to_the_same_panel(home):
     spec = town(
-        scenario={"kind": "schelling", "threshold": 0.8}, run={"steps": 150, "replicates": 2}
+        scenario={"kind": "schelling", "threshold": 0.8}, run={"steps": 300, "replicates": 2}
     )
     approve(home, editing.create(home, "study", spec, "person").ref)
     version = Tree(home).open("study")[1]
-    for steps in (5, 140):
+    for steps in (5, 290):
         killed_once(home, "study", lambda steps=steps: version.progress()[0] >= steps)
     assert whole_panel(finish(home, "study")) == whole_panel(run_new(home, spec, "whole"))
 

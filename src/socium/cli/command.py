@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import TextWrapper
 from typing import Annotated, Any
 
 import typer
@@ -72,7 +73,7 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
 def show(console: Console, *blocks: Block) -> None:
     for block in blocks:
         if isinstance(block, str):
-            console.print(_visible(block), soft_wrap=True)
+            console.print(_wrapped(_visible(block), console), soft_wrap=True)
         else:
             console.print(block)
 
@@ -88,6 +89,16 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 def notes(lines: Iterable[str]) -> list[str]:
     return [f"Note: {line}" for line in lines]
+
+
+def _wrapped(text: str, console: Console) -> str:
+    """Break lines between words for a person, but never in a pipe or inside a path."""
+    if not console.is_terminal:
+        return text
+    wrapper = TextWrapper(
+        console.width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(map(wrapper.fill, text.split("\n")))
 
 
 def _visible(text: str) -> str:
