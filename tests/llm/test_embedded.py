@@ -3,6 +3,7 @@ import torch
 import transformers
 
 from socium.errors import SociumError
+from socium.llm import embedded
 from socium.llm.embedded import Embedded
 from socium.llm.requests import Request
 
@@ -63,3 +64,20 @@ def test_a_prompt_past_the_context_is_refused_not_cut():
 def test_a_folder_that_holds_no_model_is_named(tmp_path):
     with pytest.raises(SociumError, match="Cannot load"):
         Embedded(str(tmp_path)).score(REQUESTS)
+
+
+def test_weights_are_loaded_once_whether_or_not_they_were_fingerprinted_first():
+    name = "google/flan-t5-small"
+    downloaded(name).score(REQUESTS)
+    loads = embedded._load.cache_info().misses
+    Embedded(name).score(REQUESTS)
+    assert embedded._load.cache_info().misses == loads
+
+
+def test_a_folder_answers_as_the_model_that_was_saved_in_it(tmp_path):
+    name = "google/flan-t5-small"
+    expected = downloaded(name).score(REQUESTS)
+    transformers.AutoTokenizer.from_pretrained(name).save_pretrained(tmp_path)
+    transformers.AutoModelForSeq2SeqLM.from_pretrained(name).save_pretrained(tmp_path)
+    for saved, original in zip(Embedded(str(tmp_path)).score(REQUESTS), expected, strict=True):
+        assert saved.chances == pytest.approx(original.chances, abs=1e-5)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +18,13 @@ class Embedded:
     def __init__(self, model: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         self._name = model
-        self._revision: str | None = None
 
     def fingerprint(self) -> str:
-        if (folder := Path(self._name)).is_dir():
-            files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir()]
-            return f"embedded {self._name}@{digest(sorted(files))[:40]}"
-        hub = require("huggingface_hub", "embedded")
-        try:
-            # A downloaded copy is used as it is, so results do not move when the hub does.
-            config = hub.try_to_load_from_cache(self._name, "config.json")
-            if not isinstance(config, str):
-                config = hub.hf_hub_download(self._name, "config.json")
-        except Exception as error:  # The hub's errors share no base class.
-            raise _cannot_load(self._name, error) from error
-        self._revision = Path(config).parent.name
         return f"embedded {self._name}@{self._revision}"
 
     def score(self, requests: Sequence[Request]) -> list[Answer]:
         torch = require("torch", "embedded")
-        tokenizer, model = _load(self._name, self._revision, self.fingerprint())
+        tokenizer, model = _load(self._name, self._revision)
         prompts = [self._tokenize(tokenizer, model, request.prompt) for request in requests]
         letters = [
             letter_tokens(letter, lambda text: tokenizer.encode(text, add_special_tokens=False))
@@ -54,6 +41,22 @@ class Embedded:
 
     def close(self) -> None:
         """The weights stay loaded for the next run in this process."""
+
+    @cached_property
+    def _revision(self) -> str:
+        """The hub's commit, or for a folder a hash that changes when its files do."""
+        if (folder := Path(self._name)).is_dir():
+            files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir()]
+            return digest(sorted(files))[:40]
+        hub = require("huggingface_hub", "embedded")
+        try:
+            # A downloaded copy is used as it is, so results do not move when the hub does.
+            config = hub.try_to_load_from_cache(self._name, "config.json")
+            if not isinstance(config, str):
+                config = hub.hf_hub_download(self._name, "config.json")
+        except Exception as error:  # The hub's errors share no base class.
+            raise _cannot_load(self._name, error) from error
+        return Path(config).parent.name
 
     def _tokenize(self, tokenizer: Any, model: Any, prompt: str) -> list[int]:
         if tokenizer.chat_template and not model.config.is_encoder_decoder:
@@ -93,13 +96,13 @@ def _next_token_logits(torch: Any, model: Any, prompts: list[list[int]]) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _load(name: str, revision: str | None, fingerprint: str) -> tuple[Any, Any]:
-    """`fingerprint` only keys the cache, so that a rewritten folder is loaded afresh."""
+def _load(name: str, revision: str) -> tuple[Any, Any]:
+    """For a folder, `revision` only keys the cache, so that rewritten files are loaded afresh."""
     torch = require("torch", "embedded")
     transformers = require("transformers", "embedded")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    source = {"revision": revision, "trust_remote_code": False}
+    source = {"revision": None if Path(name).is_dir() else revision, "trust_remote_code": False}
     try:
         config = transformers.AutoConfig.from_pretrained(name, **source)
         family = "Seq2SeqLM" if config.is_encoder_decoder else "CausalLM"
