@@ -4,13 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.schema import Record
 from socium.servers.base import Server
 from socium.signals import importing, moments
 from socium.signals.importing import SignalsImported
 from socium.signals.store import Grade, Readings, SignalStore, Source
+from socium.workflows.imports import import_releases
 
 
 class SourceList(Record):
@@ -43,11 +43,8 @@ def register(server: Server, home: Home) -> None:
         an allowed folder. Its `grade` is vintage if it holds every revision, timestamped if its
         publication dates are real, and lagged if they are assumed.
         """
-        if sample and not file:
-            return importing.import_sample(home, sample, source)
-        if sample or not (file and source):
-            raise SociumError("Give file and source, or only sample.")
-        return importing.import_file(home, file, source, grade)
+        usage = "Give file and source, or only sample."
+        return import_releases(home, file, source, sample, usage, grade)
 
     @server.offer("reads")
     def get_signals(

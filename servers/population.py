@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.population import drawing, importing, samples
+from socium.population import drawing, samples
 from socium.population.importing import PoolImported
 from socium.population.pools import PoolInfo, Pools, PoolSummary
 from socium.population.raking import Uncovered
@@ -12,6 +11,7 @@ from socium.population.roster import DrawReport
 from socium.population.targets import BUILT_IN, TargetsInfo
 from socium.schema import Record, parse
 from socium.servers.base import Server
+from socium.workflows.imports import import_people
 
 
 class PoolList(Record):
@@ -54,16 +54,12 @@ def register(server: Server, home: Home) -> None:
         collector, and `collected` (2020-11) is the month that collection ended. Importing under an
         existing name makes a new version of that pool.
         """
-        if sample and not any(
-            (file, id_column, weight_column, text_columns, codebook, origin, collected)
-        ):
-            return samples.import_sample(home, sample, name)
-        if sample or not (file and name):
-            raise SociumError("Give file and name, or only sample.")
-        return importing.import_file(
+        return import_people(
             home,
             file,
             name,
+            sample,
+            "Give file and name, or only sample.",
             id_column=id_column,
             weight_column=weight_column,
             text_columns=text_columns or (),

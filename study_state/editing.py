@@ -111,8 +111,7 @@ def _checked(home: Home, manifest: Manifest) -> Version:
             if name not in (free := simulation.scenario.changeable):
                 hint = suggest(name, free) if free else "This scenario has none: broadcast instead."
                 raise SociumError(f"{name!r} is not a parameter that can be set mid-run. {hint}")
-        params = simulation.params
-        parse(type(params), params.model_dump() | change.set, "set")
+        simulation.params_with(change.set)
         if not audience(schedule, index, simulation.roster, simulation.seed, 0).any():
             whose = f" whose {in_words(change.to)}" if change.to else ""
             raise SociumError(

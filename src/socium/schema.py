@@ -6,14 +6,21 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from socium.errors import SociumError, suggest
 
 _NUMBERS = (int, float, int | None)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
-Month = Annotated[str, Field(pattern=r"^[12]\d{3}-(0[1-9]|1[0-2])$")]
+
+def _month(text: str) -> str:
+    if not re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])", text):
+        raise ValueError(f"write a month such as 2016-12, got {repr(text)[:60]}.")
+    return text
+
+
+Month = Annotated[str, AfterValidator(_month)]
 
 
 class Record(BaseModel):
@@ -65,8 +72,6 @@ def _explain(problem: Mapping[str, Any], place: str) -> str:
         reason = str(problem["ctx"]["error"])
     elif problem["type"].startswith("date"):
         reason = f"write a day such as 2016-06-01, got {repr(given)[:60]}."
-    elif problem["type"] == "string_pattern_mismatch" and path.endswith(("collected", "released")):
-        reason = f"write a month such as 2016-12, got {repr(given)[:60]}."
     elif problem["type"] == "model_type":
         reason = f"expected keys and values, got {repr(given)[:60]}."
     else:

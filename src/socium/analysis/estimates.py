@@ -6,7 +6,7 @@ import numpy as np
 
 from socium.engine.run import Run
 from socium.schema import Record
-from socium.stats.intervals import Floats, Mean, clustered_mean, replicate_mean
+from socium.stats.intervals import Floats, Mean, clustered_mean, replicate_mean, weighted_mean
 from socium.tables.columns import Codes
 
 FEWEST_PEOPLE = 30
@@ -60,11 +60,8 @@ def outcomes(run: Run, replicates: int, step: int) -> dict[str, list[Floats]]:
 
 
 def replicate_means(run: Run, by_replicate: Sequence[Floats]) -> Floats:
-    weights, means = run.simulation.roster.weights, []
-    for values in by_replicate:
-        known = ~np.isnan(values)
-        means.append(np.average(values[known], weights=weights[known]) if known.any() else np.nan)
-    return np.array(means)
+    weights = run.simulation.roster.weights
+    return np.array([weighted_mean(values, weights) for values in by_replicate], float)
 
 
 def share_of_people(

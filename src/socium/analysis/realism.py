@@ -104,8 +104,7 @@ def _score(
     if not (known := real >= 0).any():
         return None
     real, weights, people = real[known], roster.weights[known], roster.people[known]
-    codes, levels = encode(column(run.panel.rows(0, step), choice.name))
-    drawn = np.array([choice.options.index(level) for level in levels])[codes][known]
+    drawn = choice.taken(run.panel.rows(0, step))[known]
     fields = {field: encode(column(roster.table, field).filter(known)) for field in persona}
 
     def mean(values: Floats) -> Estimate:

@@ -38,7 +38,6 @@ class Output:
 
     data: Any
     blocks: Sequence[Block]
-    failed: bool = False
 
 
 def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], None]:
@@ -52,8 +51,6 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
                 print(to_json(result.data, indent=2).decode())
             else:
                 show(out, *result.blocks)
-            if result.failed:
-                raise typer.Exit(1)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = list(inspect.signature(function).parameters.values())[1:]

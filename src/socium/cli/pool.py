@@ -7,15 +7,15 @@ import typer
 from typer import Argument, Option
 
 from socium.cli.command import Block, Output, command, notes, table
-from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.population import drawing, importing, samples
+from socium.population import drawing
 from socium.population.fit import Fit
 from socium.population.pools import Pools
 from socium.population.raking import Uncovered
 from socium.schema import parse
 from socium.tables.export import write_table
 from socium.tables.filters import read_filter
+from socium.workflows.imports import import_people
 
 app = typer.Typer(help="Import, describe, rake and draw from pools of personas.")
 
@@ -38,22 +38,19 @@ def _import(
     sample: Annotated[str | None, Option(help="A sample instead of a file: ces2016.")] = None,
 ) -> Output:
     """Import a table of people."""
-    if sample and not (file or id or weight or text or codebook or origin or collected):
-        done = samples.import_sample(home, sample, name)
-    elif file and name and not sample:
-        done = importing.import_file(
-            home,
-            file,
-            name,
-            id_column=id,
-            weight_column=weight,
-            text_columns=text or (),
-            codebook=codebook,
-            origin=origin,
-            collected=collected,
-        )
-    else:
-        raise SociumError("Give a FILE and --name, or only --sample ces2016.")
+    done = import_people(
+        home,
+        file,
+        name,
+        sample,
+        "Give a FILE and --name, or only --sample ces2016.",
+        id_column=id,
+        weight_column=weight,
+        text_columns=text or (),
+        codebook=codebook,
+        origin=origin,
+        collected=collected,
+    )
     summary = (
         f"Imported {done.pool.rows:,} people with {len(done.fields)} fields as {done.pool.name}."
     )

@@ -5,7 +5,14 @@ import time
 from typing import Annotated
 
 import typer
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+)
 from typer import Argument, Option
 
 from socium.cli.command import Output, StudyArgument, command, err, show, table
@@ -82,8 +89,9 @@ def _status(home: Home, study: AnyStudy = None) -> Output:
 @command(app, "cancel")
 def _cancel(home: Home, study: AnyStudy = None) -> Output:
     """Stop a run after the step or batch in hand. It can be resumed."""
-    running = [status.ref for status in history.overview(home) if status.state == "running"]
-    status = runs.cancel(home, study or _only(running, "running"))
+    if not study:
+        study = _only([s.ref for s in history.overview(home) if s.state == "running"], "running")
+    status = runs.cancel(home, study)
     return Output(status, [f"Asked {status.ref} to stop. Resume with: socium run {status.ref}"])
 
 
@@ -128,9 +136,9 @@ def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
         )
         logged = time.monotonic()
 
-        def advance(task: int, count: int) -> None:
+        def advance(task: TaskID, count: int) -> None:
             nonlocal logged
-            bars.advance(bars.task_ids[task], count)
+            bars.advance(task, count)
             # A log file cannot redraw a bar, so it gets a fresh one now and then.
             if not err.is_terminal and time.monotonic() - logged > LOG_SECONDS:
                 logged = time.monotonic()

@@ -7,11 +7,12 @@ import typer
 from typer import Argument, Option
 
 from socium.cli.command import Output, command, notes, table
-from socium.errors import SociumError, listed
+from socium.errors import listed
 from socium.home.folder import Home
-from socium.signals import importing, moments
+from socium.signals import moments
 from socium.signals.store import Grade, SignalStore
 from socium.tables.export import write_table
+from socium.workflows.imports import import_releases
 
 app = typer.Typer(help="Keep numbers with their publication dates, and read them as of a date.")
 
@@ -27,12 +28,8 @@ def _import(
     sample: Annotated[str | None, Option(help="A sample instead of a file: bls-2016.")] = None,
 ) -> Output:
     """Import dated releases. What is already stored is never rewritten."""
-    if sample and not file:
-        done = importing.import_sample(home, sample, source)
-    elif file and source and not sample:
-        done = importing.import_file(home, file, source, grade)
-    else:
-        raise SociumError("Give a FILE and --source, or only --sample bls-2016.")
+    usage = "Give a FILE and --source, or only --sample bls-2016."
+    done = import_releases(home, file, source, sample, usage, grade)
     summary = f"Added {done.added:,} records to {done.source.name}: {listed(done.source.series)}."
     return Output(done, [summary, *notes(done.notes)])
 

@@ -89,11 +89,7 @@ def _log(home: Home, name: str) -> Output:
     rows = [
         (
             "  " * depth + entry.version + " (current)" * (entry.version == log.current),
-            "new"
-            if not entry.parent
-            else "edit"
-            if entry.fork is None
-            else f"branch at {entry.fork}",
+            _kind(entry),
             entry.author,
             entry.approval,
             entry.state,
@@ -148,6 +144,12 @@ def _changes(changes: Sequence[Change]) -> list[str]:
         return "(none)" if value is None else text.replace("\n", "\\n")
 
     return [f"  {c.path}: {written(c.before)} -> {written(c.after)}" for c in changes]
+
+
+def _kind(entry: history.LogEntry) -> str:
+    if entry.fork is not None:
+        return f"branch at {entry.fork}"
+    return "edit" if entry.parent else "new"
 
 
 def _as_tree(entries: Sequence[history.LogEntry]) -> Iterator[tuple[int, history.LogEntry]]:

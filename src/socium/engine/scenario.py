@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -12,7 +13,7 @@ from socium.engine.draws import Draws
 from socium.population.roster import Roster
 from socium.schema import Section
 from socium.stats.keyed import Floats
-from socium.tables.columns import Codes
+from socium.tables.columns import Codes, column, encode
 
 Columns = dict[str, NDArray[Any]]
 """Named arrays with one entry per agent, in the roster's order."""
@@ -31,6 +32,11 @@ class Choice:
     ordered: bool = False
     actual: str | None = None
     """The roster field that holds what the real person chose."""
+
+    def taken(self, panel: pa.Table) -> Codes:
+        """The position of each agent's option, from one step of the panel."""
+        codes, levels = encode(column(panel, self.name))
+        return np.array([self.options.index(level) for level in levels], np.int64)[codes]
 
 
 @dataclass(frozen=True)

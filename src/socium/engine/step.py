@@ -15,7 +15,7 @@ from socium.engine.scenario import Scenario, State
 from socium.population.roster import Roster
 from socium.schema import Section, parse
 from socium.signals.bundle import Bundle
-from socium.stats.keyed import Floats
+from socium.stats.intervals import weighted_mean
 from socium.tables.columns import categorical
 
 
@@ -33,10 +33,12 @@ class Simulation:
     replicates: int
 
     def scenario_at(self, step: int) -> Scenario[Any]:
-        params = self.params
-        if settings := settings_at(self.interventions, step):
-            params = parse(type(params), params.model_dump() | settings, "set")
-        return self.scenario(params, self.roster)
+        return self.scenario(self.params_with(settings_at(self.interventions, step)), self.roster)
+
+    def params_with(self, settings: dict[str, Any]) -> Section:
+        if not settings:
+            return self.params
+        return parse(type(self.params), self.params.model_dump() | settings, "set")
 
     def setup(self, replicate: int) -> State:
         return self.scenario_at(SETUP).setup(Draws(self.seed, replicate, SETUP))
@@ -88,10 +90,7 @@ def _take_step(simulation: Simulation, behavior: Behavior, draws: Draws, state: 
     }
     source = categorical(np.zeros(len(roster), np.int8), [decisions.source])
     rows = pa.table({"agent_id": roster.ids, **state.agents, **actions, "source": source})
-    metrics = {name: _mean(v, roster.weights) for name, v in scenario.outcomes(rows).items()}
+    metrics = {
+        name: weighted_mean(v, roster.weights) for name, v in scenario.outcomes(rows).items()
+    }
     return Step(draws.replicate, draws.step, state, decisions, rows, metrics)
-
-
-def _mean(values: Floats, weights: Floats) -> float | None:
-    known = ~np.isnan(values)
-    return float(np.average(values[known], weights=weights[known])) if known.any() else None

@@ -28,14 +28,21 @@ def publish(draft: Path, path: Path) -> None:
             os.close(folder)
 
 
-def write_atomic(path: Path, data: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which becomes `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        write_synced(draft, data)
+        yield draft
         publish(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    with replacing(path) as draft:
+        write_synced(draft, data)
 
 
 @contextmanager

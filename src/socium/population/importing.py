@@ -38,8 +38,6 @@ def import_file(
     checked_name(name, "pool")
     hints = [hint for hint in (id_column, weight_column, *text_columns) if hint]
     sheet = read_table(home.locate(file), expected=hints)
-    if not len(sheet):
-        raise SociumError(f"{sheet.name} has a header but no people.")
     ids = sheet.column(id_column) if id_column else None
     weights = sheet.column(weight_column) if weight_column else None
     texts = {sheet.column(text) for text in text_columns}

@@ -166,8 +166,9 @@ def _synthesized(
 
 def _fitted(people: Candidates, margins: list[Margin]) -> Candidates:
     # People alike in every raked field move together, so fit their cells instead of them.
-    people = people.subset(np.all([people.cells(margin) >= 0 for margin in margins], axis=0))
     of_person = [people.cells(margin) for margin in margins]
+    placed = np.all([cells >= 0 for cells in of_person], axis=0)
+    people, of_person = people.subset(placed), [cells[placed] for cells in of_person]
     first, cell = distinct_rows(of_person, len(people))
     start = np.bincount(cell, people.weights).astype(float)
     wanted = [np.array(list(margin.cells.values())) for margin in margins]

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from socium import __version__
+from socium.analysis.estimates import trajectories
 from socium.analysis.realism import Realism
 from socium.engine.scenario import Measure
 from socium.home.disk import write_atomic
@@ -20,7 +21,6 @@ from socium.study_state.review import design_in_words
 from socium.study_state.spec_files import dump
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
-from socium.workflows.results import results
 
 MOST_CHARTS = 12
 MOST_LEVELS_CHARTED = 12
@@ -41,8 +41,8 @@ def write_report(
 
     found = read(home, ref, against)
     node, version, own, comparison = found.node, found.version, found.own, found.comparison
-    control = Tree(home).find(comparison.a) if comparison else None
-    arms = {_arm_name(control): results(home, control.ref)} if control else {}
+    control, baseline = Tree(home).open(comparison.a) if comparison else (None, None)
+    arms = {_arm_name(control): trajectories(baseline.run)} if control and baseline else {}
     arms[_arm_name(node)] = own
     forks = [n.fork for n in (node, control) if n and n.fork is not None]
     fork = min(forks) if forks and (not comparison or comparison.exact) else None
@@ -70,7 +70,7 @@ def write_report(
     charted = _charted(version.draw.fit.rows)
     page = _template().render(
         **vars(found),
-        control=Tree(home).open(control.ref)[1] if control else None,
+        control=baseline,
         figures=[(measure, figures(measure)) for measure in found.measures[:MOST_CHARTS]],
         realism=[(score, realism_figures(score)) for score in own.realism],
         fit_figure=charts.fit(charted) if charted else None,

@@ -75,9 +75,10 @@ def verdict(realism: Realism) -> str:
 
     def against(baseline: str) -> str:
         gap = realism.model_minus[baseline]
-        stands = "about the same as" if _spans_zero(gap) else "worse than"
-        if not _spans_zero(gap) and gap.high is not None and gap.high < 0:
-            stands = "better than"
+        if _spans_zero(gap):
+            stands = "about the same as"
+        else:
+            stands = "better than" if gap.high is not None and gap.high < 0 else "worse than"
         return f"{stands} {BASELINES[baseline]} ({realism.errors[baseline].value:.3f})"
 
     return (
@@ -110,14 +111,14 @@ def _effect(measures: Sequence[Measure], comparison: Comparison) -> str:
     [effect] = effects
     only_added = comparison.exact and all(change.before is None for change in comparison.changes)
     control = "without the intervention" if only_added else f"in {comparison.a}"
-    unclear = effect.low is not None and _spans_zero(effect)
-    return (
+    sentence = (
         f"{who} {_lowered(measures[0].label)} ended at {percent(effect.b)}, against "
         f"{percent(effect.a)} {control}: {points(effect.value)} percentage points "
-        f"{_bracketed(effect, points_interval(effect), True)}."
-        + " That cannot be told from no effect."
-        * unclear
+        f"{_bracketed(effect, points_interval(effect), first=True)}."
     )
+    if effect.low is not None and _spans_zero(effect):
+        sentence += " That cannot be told from no effect."
+    return sentence
 
 
 def _bracketed(estimate: Estimate, interval: str, first: bool) -> str:

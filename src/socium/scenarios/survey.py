@@ -2,7 +2,6 @@
 
 from typing import Self
 
-import numpy as np
 import pyarrow as pa
 from pydantic import Field, model_validator
 
@@ -11,7 +10,7 @@ from socium.engine.scenario import Choice, Measure, Scenario
 from socium.llm.requests import LETTERS
 from socium.schema import Section
 from socium.stats.keyed import Floats
-from socium.tables.columns import column, encode, fold
+from socium.tables.columns import fold
 
 
 class Question(Section):
@@ -67,9 +66,8 @@ class Survey(Scenario[SurveyParams]):
 
     def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
         shares = {}
-        for question in self.params.questions:
-            codes, levels = encode(column(panel, question.id))
-            for option in question.options:
-                taken = np.array([level == option for level in levels], float)
-                shares[f"{question.id}: {option}"] = taken[codes]
+        for choice in self.choices():
+            taken = choice.taken(panel)
+            for index, option in enumerate(choice.options):
+                shares[f"{choice.name}: {option}"] = (taken == index).astype(float)
         return shares

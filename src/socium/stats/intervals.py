@@ -17,6 +17,12 @@ class Mean(NamedTuple):
     high: float | None = None
 
 
+def weighted_mean(values: Floats, weights: Floats) -> float | None:
+    """NaN values are left out, and with no other there is no mean."""
+    known = ~np.isnan(values)
+    return float(np.average(values[known], weights=weights[known])) if known.any() else None
+
+
 def clustered_mean(values: Floats, weights: Floats, clusters: NDArray[Any]) -> Mean:
     """A weighted mean whose interval treats each cluster, not each row, as one observation.
 
@@ -25,11 +31,9 @@ def clustered_mean(values: Floats, weights: Floats, clusters: NDArray[Any]) -> M
     """
     known = ~np.isnan(values)
     values, weights, clusters = values[known], weights[known], clusters[known]
-    if not len(values):
-        return Mean(None)
-    mean = float(np.average(values, weights=weights))
+    mean = weighted_mean(values, weights)
     count = int(np.count_nonzero(np.bincount(clusters)))
-    if count < 2:
+    if mean is None or count < 2:
         return Mean(mean)
     residuals = np.bincount(clusters, weights * (values - mean)) / weights.sum()
     half = float(stdtrit(count - 1, 0.975) * np.sqrt((residuals**2).sum() * count / (count - 1)))

@@ -1,6 +1,5 @@
 """Writing tables for other programs to open."""
 
-import uuid
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -11,7 +10,7 @@ import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 from socium.errors import SociumError
-from socium.home.disk import publish
+from socium.home.disk import replacing
 from socium.schema import Record
 from socium.tables.columns import decoded
 
@@ -29,17 +28,11 @@ def write_table(parts: Iterable[pa.Table], path: Path) -> Exported:
         raise SociumError(f"Cannot write {path.name}. End its name in .csv, .tsv or .parquet.")
     plain = (_plain(part, for_spreadsheet=kind != ".parquet") for part in parts)
     first = next(plain)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     rows = 0
-    try:
-        with _writer(str(draft), first.schema, kind) as writer:
-            for part in chain([first], plain):
-                writer.write_table(part)
-                rows += part.num_rows
-        publish(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, _writer(str(draft), first.schema, kind) as writer:
+        for part in chain([first], plain):
+            writer.write_table(part)
+            rows += part.num_rows
     return Exported(path=str(path.resolve()), rows=rows, columns=first.column_names)
 
 

@@ -45,16 +45,13 @@ def log(home: Home, name: str) -> Log:
 
 def overview(home: Home) -> list[RunStatus]:
     """Each study's current version, and any other that is running or awaits approval."""
-    statuses = []
-    for name in Tree(home).names():
-        history = log(home, name)
-        statuses += [
-            runs.status(home, entry.ref)
-            for entry in history.versions
-            if entry.version == history.current
-            or entry.state == "running"
-            or entry.approval == "pending"
-        ]
+    tree, statuses = Tree(home), []
+    for name in tree.names():
+        current = tree.find(name)
+        for node in tree.nodes(name):
+            status = runs.status(home, node.ref)
+            if node == current or status.state == "running" or status.approval == "pending":
+                statuses.append(status)
     return statuses
 
 

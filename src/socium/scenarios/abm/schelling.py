@@ -13,9 +13,9 @@ from socium.engine.draws import Draws
 from socium.engine.scenario import Actions, Choice, Columns, Measure, Ruled, Scenario, State
 from socium.schema import Section
 from socium.stats.keyed import Floats
-from socium.tables.columns import column, encode
 
-OPTIONS = ("Stay", "Move")
+DECISION = Choice("decision", "Do you stay in your home, or move elsewhere?", ("Stay", "Move"))
+MOVE = DECISION.options.index("Move")
 
 
 class SchellingParams(Section):
@@ -36,7 +36,7 @@ class Schelling(Scenario[SchellingParams], Ruled):
         return max(3, math.ceil(math.sqrt(round(len(self.roster) / self.params.density, 6))))
 
     def choices(self) -> list[Choice]:
-        return [Choice("decision", "Do you stay in your home, or move elsewhere?", OPTIONS)]
+        return [DECISION]
 
     def measures(self) -> list[Measure]:
         return [
@@ -67,7 +67,7 @@ class Schelling(Scenario[SchellingParams], Ruled):
 
     def apply(self, state: State, actions: Actions, draws: Draws) -> State:
         # Movers all leave at once, so the homes that they vacate are on offer too.
-        moving = actions["decision"] == OPTIONS.index("Move")
+        moving = actions["decision"] == MOVE
         cell = state.agents["y"].astype(np.int64) * self.side + state.agents["x"]
         free = np.ones(self.side**2, bool)
         free[cell[~moving]] = False
@@ -76,11 +76,10 @@ class Schelling(Scenario[SchellingParams], Ruled):
 
     def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
         alike, neighbours = panel["alike"].to_numpy(), panel["neighbours"].to_numpy()
-        decision, levels = encode(column(panel, "decision"))
         return {
             "like_share": alike / np.where(neighbours > 0, neighbours, np.nan),
             "content": panel["content"].to_numpy().astype(float),
-            "moved": np.array([level == "Move" for level in levels], float)[decision],
+            "moved": (DECISION.taken(panel) == MOVE).astype(float),
         }
 
     def _content(self, alike: NDArray[Any], neighbours: NDArray[Any]) -> NDArray[np.bool_]:

@@ -1,0 +1,42 @@
+"""Importing either a person's file or a sample. `usage` says how to ask in the caller's terms."""
+
+from pathlib import Path
+from typing import Any
+
+from socium.errors import SociumError
+from socium.home.folder import Home
+from socium.population import importing as pools
+from socium.population import samples
+from socium.signals import importing as signals
+from socium.signals.store import Grade
+
+
+def import_people(
+    home: Home,
+    file: str | Path | None,
+    name: str | None,
+    sample: str | None,
+    usage: str,
+    **reading: Any,
+) -> pools.PoolImported:
+    """`reading` holds the options of `import_file`, of which a sample takes none."""
+    if sample and not file and not any(reading.values()):
+        return samples.import_sample(home, sample, name)
+    if sample or not (file and name):
+        raise SociumError(usage)
+    return pools.import_file(home, file, name, **reading)
+
+
+def import_releases(
+    home: Home,
+    file: str | Path | None,
+    source: str | None,
+    sample: str | None,
+    usage: str,
+    grade: Grade,
+) -> signals.SignalsImported:
+    if sample and not file:
+        return signals.import_sample(home, sample, source)
+    if sample or not (file and source):
+        raise SociumError(usage)
+    return signals.import_file(home, file, source, grade)
