@@ -4,7 +4,7 @@ from socium.home.folder import Home
 from socium.reports import reading, report
 from socium.servers.base import Server
 from socium.tables.export import Exported
-from socium.workflows import exports
+from socium.workflows import exports, tracing
 
 
 def register(server: Server, home: Home) -> None:
@@ -12,8 +12,8 @@ def register(server: Server, home: Home) -> None:
     def get_results(study: str, against: str | None = None) -> reading.Summary:
         """Give a finished version's findings, and its measures at up to 12 of its steps.
 
-        Values are shares from 0 to 1, with 95% intervals. `effects` are this version (b) minus
-        `against` (a), which for a branch defaults to its parent; exact zeros are left out.
+        Values are shares from 0 to 1, or else means, with 95% intervals. `effects` are this version
+        (b) minus `against` (a), by default a branch's parent; exact zeros are left out.
         `realism` scores the version `realism_of`, without interventions, against real people.
         """
         return reading.summary(home, study, against)
@@ -28,5 +28,19 @@ def register(server: Server, home: Home) -> None:
 
     @server.offer("writes")
     def export_table(study: str, table: exports.TableName) -> Exported:
-        """Write a version's panel (agent by step), metrics or roster as CSV, and give its path."""
+        """Write one of a version's tables as CSV, and give its path.
+
+        `panel` has each agent at each step. `decisions` gives each one's status and situation,
+        `replies` each situation's prompts and raw replies, and `usage` each step's spending.
+        """
         return exports.export(home, study, table)
+
+    @server.offer("reads")
+    def trace_decision(
+        study: str, agent: int, step: int = 0, replicate: int = 0, item: str | None = None
+    ) -> tracing.Traced:
+        """Give the prompts, raw replies, model, tokens and status behind an agent's decisions.
+
+        `agent` is an agent_id, counted from 0. Without `item`, only each one's first two tries.
+        """
+        return tracing.trace(home, study, agent, step, replicate, item, most=24 if item else 2)

@@ -91,7 +91,7 @@ def register(server: Server, home: Home) -> None:
 
     @server.offer("reads")
     def show_study(study: str) -> history.Shown:
-        """Give a version's whole spec, and how well its agents fit their targets."""
+        """Give a version's whole spec, its prompts' phrases, and its agents' fit to targets."""
         return history.show(home, study)
 
     @server.offer("reads")

@@ -1,11 +1,13 @@
 """What anyone who approves or reads a version should know."""
 
+import math
 import re
 from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from socium.behaviors.llm import LlmSpec
 from socium.errors import listed
 from socium.study_state.hindsight import hindsight
 from socium.study_state.versions import Version
@@ -39,6 +41,32 @@ def pitfalls(version: Version) -> list[str]:
             f"The model is told {listed(coded)} as bare numbers. If those are codes, import the "
             "pool with a codebook that gives their labels."
         )
+    return found + _noise(version)
+
+
+def trimming_warning(situations: int) -> list[str]:
+    return [
+        f"In {situations:,} situations, older figures or messages are left out so that the prompt "
+        "fits the model's context. A broadcast can push others out, and that is part of its effect."
+    ] * bool(situations)
+
+
+def _noise(version: Version) -> list[str]:
+    """Noise that all the agents in a situation share is noise that intervals cannot see."""
+    behavior, model = version.spec.behavior_spec(), version.manifest.model
+    assert isinstance(behavior, LlmSpec) and model
+    ways = {behavior.way(item, model) for item in version.run.simulation.scenario_at(0).items()}
+    found = []
+    if ways & {"sample", "similarity"}:
+        found.append(
+            f"Agents in one situation share {behavior.samples} sampled replies, so its shares can "
+            f"be off by up to {min(100, 100 / math.sqrt(behavior.samples)):.0f} points. Intervals "
+            "over respondents leave that out; more samples reduce it."
+        )
+    if behavior.orders == 1:
+        found.append("Options keep one order, so a model's taste for a position is not cancelled.")
+    if behavior.temperature != 1 and ways != {"logprobs"} and not model.abilities.temperature:
+        found.append(f"{model.model} takes no temperature, so behavior.temperature has no effect.")
     return found
 
 

@@ -12,6 +12,7 @@ from socium.home import allowances
 from socium.home.folder import Home
 from socium.home.jobs import Job
 from socium.schema import Record, digest
+from socium.study_state.pilots import account
 from socium.study_state.review import Review, review
 from socium.study_state.tree import Tree
 
@@ -65,20 +66,20 @@ def last_approval(home: Home, key: str) -> Checkpoint | None:
     return _checkpoint(row) if row else None
 
 
-def request(home: Home, ref: str) -> Checkpoint:
+def request(home: Home, ref: str, pilot: bool = False) -> Checkpoint:
     """A version's checkpoint, made if need be. Asking again never hides a decision."""
     node, version = Tree(home).open(ref)
-    if (found := latest(home, node.key)) and found.status == "approved":
+    if (found := latest(home, account(node.key, pilot))) and found.status == "approved":
         return found
-    shown = review(node, version)
+    shown = review(node, version, pilot)
     with home.transaction(_TABLES) as db:
-        found = _latest(db, node.key)
+        found = _latest(db, shown.key)
         return found if found and found.review == shown else _insert(db, shown)
 
 
-def reject(home: Home, ref: str, route: Route, comment: str) -> Checkpoint:
+def reject(home: Home, ref: str, route: Route, comment: str, pilot: bool = False) -> Checkpoint:
     """Refusing needs no fresh review, so it works even if the version's model is gone."""
-    shown = latest(home, Tree(home).find(ref).key) or request(home, ref)
+    shown = latest(home, account(Tree(home).find(ref).key, pilot)) or request(home, ref, pilot)
     return decide(home, shown, False, route, comment)
 
 
@@ -98,7 +99,7 @@ def decide(
         current = _latest(db, key)
         if not current or current.digest != shown.digest:
             raise SociumError(
-                f"The checkpoint for {shown.review.ref} changed meanwhile. Review it again."
+                f"The checkpoint for {shown.review.subject} changed meanwhile. Review it again."
             )
         if approve and current.status == "approved":
             return current
@@ -109,7 +110,7 @@ def decide(
             "WHERE id = (SELECT MAX(id) FROM checkpoints WHERE version = ?)",
             (status, route, comment, datetime.now(UTC).isoformat(timespec="seconds"), key),
         )
-        allowances.grant(db, key, current.review.allowance if approve else 0)
+        allowances.grant(db, key, current.review.cap if approve else allowances.Cap())
         decided = _latest(db, key)
     if not approve and (job := Job(home.run_folder(key))).status().state == "running":
         job.cancel()

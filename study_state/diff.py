@@ -14,7 +14,10 @@ class Change(Record):
 
 
 def differences(a: Version, b: Version) -> list[Change]:
-    before, after = _terms(a), _terms(b)
+    models = [
+        v.manifest.model and (v.manifest.model.backend, v.manifest.model.model) for v in (a, b)
+    ]
+    before, after = (_terms(version, models[0] == models[1]) for version in (a, b))
     # Equal words can freeze different data, if a pool or a source changed in between.
     if a.spec.data == b.spec.data:
         pairs = list(zip(a.bundle.steps, b.bundle.steps, strict=False))
@@ -25,11 +28,12 @@ def differences(a: Version, b: Version) -> list[Change]:
     return list(_walk("", before, after))
 
 
-def _terms(version: Version) -> dict[str, Any]:
+def _terms(version: Version, same_model: bool) -> dict[str, Any]:
     model, pool, targets = version.manifest.model, version.draw.pool, version.draw.targets
     return version.spec.model_dump(mode="json") | {
         "interventions": [change.in_words() for change in version.spec.interventions],
         "model": f"{model.model} ({model.backend})" if model else None,
+        "model abilities": model.abilities.model_dump() if model and same_model else None,
         "pool": f"{pool.name}, version {pool.version}, {pool.rows:,} people" if pool else None,
         "targets": f"{targets.name}, contents {targets.digest}" if targets else None,
     }

@@ -52,7 +52,11 @@ def edit(
         wanted = with_changes(parent.spec if spec is None else read_spec(spec), changes or {})
         manifest = freeze(home, parent.manifest.origin, wanted, parent)
         before = parent.manifest
-        if (wanted, manifest.assets, manifest.model) == (before.spec, before.assets, before.model):
+        if (wanted, manifest.assets, manifest.models) == (
+            before.spec,
+            before.assets,
+            before.models,
+        ):
             raise SociumError(
                 f"{base.ref} already says that, and its data and model have not changed either, "
                 "so no version was made."
@@ -118,7 +122,7 @@ def _checked(home: Home, manifest: Manifest) -> Version:
                 f"The broadcast reaches no agent{whose}. Widen its audience or share."
             )
     scenario = simulation.scenario_at(0)
-    manifest.spec.behavior_spec().check(scenario)
+    manifest.spec.behavior_spec().check(scenario, manifest.models)
     for choice in scenario.choices():
         if choice.actual:
             real_answers(simulation.roster, choice)

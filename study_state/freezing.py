@@ -5,7 +5,7 @@ from contextlib import suppress
 from socium.behaviors.llm import LlmSpec
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
-from socium.llm.models import pin
+from socium.llm.models import ModelPin, pin
 from socium.population.drawing import draw
 from socium.population.pools import Pools
 from socium.population.targets import read_targets
@@ -17,8 +17,7 @@ from socium.tables.columns import to_parquet
 
 def freeze(home: Home, origin: str, spec: StudySpec, parent: Version | None) -> Manifest:
     """What an edit does not touch stays the parent's. One that touches nothing renews it all."""
-    behavior = spec.behavior_spec()
-    model = pin(home, behavior.model) if isinstance(behavior, LlmSpec) else None
+    behavior, models = spec.behavior_spec(), pins(home, spec)
     kept = parent if parent and spec != parent.spec else None
     assets = dict(parent.manifest.assets) if parent else {}
 
@@ -33,8 +32,20 @@ def freeze(home: Home, origin: str, spec: StudySpec, parent: Version | None) -> 
         roster, report = draw(home, spec.population)
         assets["roster"] = home.blobs.put(to_parquet(roster.table))
         assets["draw"] = home.blobs.put(report.model_dump_json().encode())
+    assets.pop("prompts", None)
+    if isinstance(behavior, LlmSpec):
+        words = ("language", "prompts", "glossary")
+        same = kept and all(spec.behavior[key] == kept.spec.behavior.get(key) for key in words)
+        wording = kept.wording if kept and same else behavior.wording()
+        assets["prompts"] = home.blobs.put(wording.model_dump_json().encode())
     key = parent.key if parent else None
-    return Manifest(origin=origin, parent=key, spec=spec, assets=assets, model=model)
+    return Manifest(origin=origin, parent=key, spec=spec, assets=assets, models=models)
+
+
+def pins(home: Home, spec: StudySpec) -> dict[str, ModelPin]:
+    behavior = spec.behavior_spec()
+    aliases = behavior.aliases() if isinstance(behavior, LlmSpec) else []
+    return {alias: pin(home, alias) for alias in aliases}
 
 
 def outdated(version: Version) -> list[str]:

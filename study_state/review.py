@@ -1,21 +1,18 @@
 """What a person is shown before approving a version, worked out with no model call."""
 
-import math
+from contextlib import closing
 
-from socium.behaviors.llm import LlmSpec
 from socium.engine.interventions import audience
-from socium.engine.step import take_steps
-from socium.llm.dispatch import Rehearsal
-from socium.llm.models import locate
-from socium.llm.requests import Request
+from socium.engine.items import Choice, Several, parts
+from socium.home.allowances import Allowance, Cap
 from socium.schema import Record
-from socium.study_state.cautions import cautions
+from socium.study_state import costs, model_review, pilots
+from socium.study_state.cautions import cautions, trimming_warning
+from socium.study_state.costs import Estimate
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 
-STEPS_SHOWN = 12
-# Room for retries, and for one whole batch to be lost to a crash or to fail every try.
-SPARE_SHARE, SPARE_BATCHES, BATCH = 0.1, 3, 64
+STEPS_SHOWN, OPTIONS_SHOWN = 12, 26
 
 
 class Part(Record):
@@ -27,13 +24,19 @@ class Part(Record):
 class Review(Record):
     ref: str
     key: str
+    pilot: bool
     parts: list[Part]
     warnings: list[str]
-    calls: int
-    allowance: int
+    estimate: Estimate | None
+    cap: Cap
+    """What approving grants."""
+
+    @property
+    def subject(self) -> str:
+        return f"the pilot of {self.ref}" if self.pilot else self.ref
 
     def in_words(self) -> str:
-        blocks = [f"Checkpoint for {self.ref} ({self.key[:12]})"]
+        blocks = [f"Checkpoint for {self.subject} ({self.key[:12]})"]
         for part in [*self.parts, Part(title="Warnings", lines=self.warnings)]:
             lines = [f"- {line}" for line in part.lines]
             lines += [f"    {line}" for line in (part.prompt or "").splitlines()]
@@ -41,35 +44,37 @@ class Review(Record):
         return "\n\n".join(blocks)
 
 
-def review(node: Node, version: Version) -> Review:
-    behavior = version.spec.behavior_spec()
-    parts = [Part(title="Design", lines=design_in_words(node, version))]
-    if node.fork is None:  # A branch has its parent's agents and signals.
-        parts.append(Part(title="Who", lines=version.draw.in_words()))
-        parts.append(Part(title="What they read", lines=_reading(version)))
-    calls = allowance = 0
-    if isinstance(behavior, LlmSpec):
-        asked, new = _requests(version)
-        calls, exact = len(new), not version.spec.scenario_type().interacting
-        # Other answers lead interacting agents into situations that a rehearsal never met.
-        expected = calls if exact else 3 * len(asked)
-        allowance = (
-            expected + math.ceil(expected * SPARE_SHARE) + SPARE_BATCHES * min(expected, BATCH)
-        )
-        parts += [
-            _asking(version, behavior, new or asked),
-            Part(title="Cost", lines=_cost(calls, allowance, exact)),
-        ]
+def review(node: Node, version: Version, pilot: bool = False) -> Review:
+    key, warnings = pilots.account(node.key, pilot), cautions(version)
+    shown = [Part(title="Design", lines=design_in_words(node, version))]
+    if node.fork is None and not pilot:  # A branch has its parent's agents and signals.
+        shown.append(Part(title="Who", lines=version.draw.in_words()))
+        shown.append(Part(title="What they read", lines=_reading(version)))
+    estimate, cap = None, Cap()
+    if forecast := pilots.plan(version) if pilot else costs.forecast(version):
+        trial = None if pilot else pilots.trial(version)
+        estimate = forecast.pilot_estimate() if pilot else forecast.estimate(trial)
+        cap = costs.cap(estimate, version.spec.budget)
+        with closing(Allowance(version.home, key)) as allowance:
+            cost = model_review.cost_in_words(version, estimate, cap, allowance.spent(), trial)
+        if pilot:
+            cost[1] = "They are a random few of the run's own requests, and the run reuses them."
+        asking = model_review.asking_in_words(version, forecast.behavior)
+        shown.append(Part(title="How they decide", lines=asking, prompt=forecast.prompt))
+        shown.append(Part(title="Cost", lines=cost))
+        warnings += model_review.cost_warnings(version, estimate, cap, trial)
+        warnings += trimming_warning(forecast.trimmed)
     else:
         lines = ["They follow the scenario's own rule, so there is no model call."]
-        parts.append(Part(title="How they decide", lines=lines))
+        shown.append(Part(title="How they decide", lines=lines))
     return Review(
         ref=node.ref,
-        key=node.key,
-        parts=parts,
-        warnings=cautions(version),
-        calls=calls,
-        allowance=allowance,
+        key=key,
+        pilot=pilot,
+        parts=shown,
+        warnings=warnings,
+        estimate=estimate,
+        cap=cap,
     )
 
 
@@ -90,8 +95,18 @@ def design_in_words(node: Node, version: Version) -> list[str]:
         f"Scenario {spec.scenario['kind']}{detail}: "
         f"steps 0 to {run.steps - 1}, seed {run.seed}, replicates {run.replicates}."
     )
-    for choice in version.run.simulation.scenario_at(0).choices():
-        lines.append(f"Agents decide: {choice.question} ({' / '.join(choice.options)})")
+    for part in parts(*version.run.simulation.scenario_at(0).items()):
+        kind = type(part).__name__.lower()
+        if isinstance(part, Choice | Several):
+            more = f" and {len(part.options) - OPTIONS_SHOWN} more" * (
+                len(part.options) > OPTIONS_SHOWN
+            )
+            kind = (
+                "any of " * isinstance(part, Several)
+                + " / ".join(part.options[:OPTIONS_SHOWN])
+                + more
+            )
+        lines.append(f"Agents decide: {part.question} ({kind})")
     return lines
 
 
@@ -103,50 +118,3 @@ def _reading(version: Version) -> list[str]:
     if len(lines) > STEPS_SHOWN:
         lines[STEPS_SHOWN - 2 : -1] = [f"({len(lines) - STEPS_SHOWN + 1:,} more steps)"]
     return lines + [f"Source {s.name}, graded {s.grade}: {s.origin}." for s in bundle.sources]
-
-
-def _requests(version: Version) -> tuple[list[Request], list[Request]]:
-    """What a version asks, and the part of that which no ancestor of a branch has asked."""
-    asked, inherited = _rehearse(version), set[Request]()
-    ancestor = version.branched_from
-    while ancestor:
-        inherited.update(_rehearse(ancestor))
-        ancestor = ancestor.branched_from
-    return asked, [request for request in asked if request not in inherited]
-
-
-def _rehearse(version: Version) -> list[Request]:
-    simulation, rehearsal = version.run.simulation, Rehearsal()
-    behavior = version.spec.behavior_spec().build(rehearsal)
-    for replicate in range(simulation.replicates):
-        for _ in take_steps(simulation, behavior, replicate, 0, simulation.setup(replicate)):
-            pass
-    return list(rehearsal.asked)
-
-
-def _asking(version: Version, behavior: LlmSpec, requests: list[Request]) -> Part:
-    assert version.manifest.model
-    entry = locate(version.home, version.manifest.model)
-    here = "on this computer. It is downloaded if it is not here yet"
-    place = f"on the vLLM server at {entry.url}" if entry.url else here
-    lines = [
-        f"The model is {entry.model}, {place}.",
-        f"Of each persona it is told: {', '.join(behavior.persona) or 'nothing'}. Agents who are "
-        "alike in that, and in what they have seen, share a prompt and take their own draws.",
-        "Each prompt is asked with its options in several orders. One actual prompt:",
-    ]
-    return Part(
-        title="How they decide", lines=lines, prompt=max((r.prompt for r in requests), key=len)
-    )
-
-
-def _cost(calls: int, allowance: int, exact: bool) -> list[str]:
-    count = (
-        f"{calls:,} model calls, or fewer if answers are cached."
-        if exact
-        else f"About {calls:,} model calls; the number depends on what agents decide."
-    )
-    return [
-        count,
-        f"Approving allows {allowance:,}, to leave room for failed tries. There the run pauses.",
-    ]

@@ -1,4 +1,4 @@
-"""Running an approved version, here or as a detached job, and saying how it stands."""
+"""Running an approved version or its pilot, here or as a detached job, and saying how it stands."""
 
 import time
 from collections.abc import Callable
@@ -9,22 +9,24 @@ import numpy as np
 from pydantic import Field
 
 from socium.errors import SociumError
-from socium.home.allowances import Allowance, AllowanceSpent
+from socium.home.allowances import Allowance, AllowanceSpent, Cap, Usage
 from socium.home.folder import Home
 from socium.home.jobs import Job, State
-from socium.llm.answers import AnswerStore
+from socium.llm.answers import Cache
 from socium.llm.dispatch import Dispatcher
-from socium.llm.models import connect, locate
-from socium.llm.requests import Backend
+from socium.llm.models import locate
 from socium.schema import Record
 from socium.stats.intervals import replicate_mean
-from socium.study_state import checkpoints
+from socium.study_state import checkpoints, pilots
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
+
+STEPS_SHOWN = 24
 
 
 class RunStatus(Record):
     ref: str
+    pilot: bool
     state: State
     message: str
     approval: checkpoints.Status | None
@@ -32,10 +34,10 @@ class RunStatus(Record):
     comment: str
     steps_done: int
     steps_total: int = Field(description="Over all replicates; a branch counts from its fork.")
-    calls: int
-    calls_expected: int | None
-    calls_allowed: int
-    calls_by_step: dict[int, int]
+    requests_expected: int | None
+    usage: Usage = Field(description="Requests in flight count at the most that they can take.")
+    usage_by_step: dict[int, Usage] = Field(description=f"The last {STEPS_SHOWN} steps that asked.")
+    allowance_left: Cap
 
 
 @dataclass(frozen=True)
@@ -44,32 +46,36 @@ class Listener:
     on_answers: Callable[[int], None] = lambda count: None
 
 
-def status(home: Home, ref: str) -> RunStatus:
+def status(home: Home, ref: str, pilot: bool = False) -> RunStatus:
     node, version = Tree(home).open(ref)
-    job = _job(version).status()
-    checkpoint, allowance = checkpoints.latest(home, node.key), Allowance(home, node.key)
-    (done, total), spent = version.progress(), allowance.spent_by_step()
+    key = pilots.account(node.key, pilot)
+    job, checkpoint = _job(version, pilot).status(), checkpoints.latest(home, key)
+    with closing(Allowance(home, key)) as allowance:
+        spent, left = allowance.by_step(), allowance.left()
+    done, total = (int(_is_done(version, pilot)), 1) if pilot else version.progress()
+    estimate = checkpoint.review.estimate if checkpoint else None
     return RunStatus(
         ref=node.ref,
+        pilot=pilot,
         state="done" if done == total else job.state,
         message="" if done == total else job.message,
         approval=checkpoint.status if checkpoint else None,
         comment=checkpoint.comment if checkpoint else "",
         steps_done=done,
         steps_total=total,
-        calls=sum(spent.values()),
-        calls_expected=checkpoint.review.calls if checkpoint else None,
-        calls_allowed=allowance.granted(),
-        calls_by_step=spent,
+        requests_expected=estimate.requests if estimate else None,
+        usage=sum(spent.values(), Usage()),
+        usage_by_step=dict(list(spent.items())[-STEPS_SHOWN:]),
+        allowance_left=left,
     )
 
 
-def wait(home: Home, ref: str, seconds: float) -> RunStatus:
+def wait(home: Home, ref: str, seconds: float, pilot: bool = False) -> RunStatus:
     """The status once the run has stopped, or after `seconds`, whichever comes first."""
-    deadline, found = time.monotonic() + seconds, status(home, ref)
+    deadline, found = time.monotonic() + seconds, status(home, ref, pilot)
     while found.state == "running" and time.monotonic() < deadline:
         time.sleep(0.25)
-        found = status(home, found.ref)
+        found = status(home, found.ref, pilot)
     return found
 
 
@@ -83,37 +89,40 @@ def last_metrics(home: Home, ref: str) -> dict[str, float | None]:
     }
 
 
-def run(home: Home, ref: str, listener: Listener | None = None) -> RunStatus:
+def run(home: Home, ref: str, listener: Listener | None = None, pilot: bool = False) -> RunStatus:
     """Run or resume a version in this process, to its end."""
     node, version = Tree(home).open(ref)
-    if not version.finished():
-        _check_cleared(node, version)
-        job = _job(version)
+    if not _is_done(version, pilot):
+        _check_cleared(node, version, pilot)
+        job = _job(version, pilot)
         with job.working():
             try:
-                _complete(version, job, listener or Listener())
+                _complete(version, pilot, job, listener or Listener())
             except AllowanceSpent:
-                checkpoints.reopen(home, node.key)
+                checkpoints.reopen(home, pilots.account(node.key, pilot))
                 raise
-    return status(home, node.ref)
+    return status(home, node.ref, pilot)
 
 
-def start(home: Home, ref: str) -> RunStatus:
+def start(home: Home, ref: str, pilot: bool = False) -> RunStatus:
     """Run or resume a version in a process that outlives this one. Starting twice starts one."""
     node, version = Tree(home).open(ref)
-    if not version.finished():
-        _check_cleared(node, version)
-        _job(version).detach("socium.study_state.worker", [str(home.path), node.ref])
-    return status(home, node.ref)
+    if not _is_done(version, pilot):
+        _check_cleared(node, version, pilot)
+        arguments = [str(home.path), node.ref, *["pilot"] * pilot]
+        _job(version, pilot).detach("socium.study_state.worker", arguments)
+    return status(home, node.ref, pilot)
 
 
 def cancel(home: Home, ref: str) -> RunStatus:
-    """Ask a run to stop after the step or batch in hand."""
+    """Ask a run, or else its pilot, to stop once the requests in flight are answered."""
     node, version = Tree(home).open(ref)
-    if (state := status(home, node.ref).state) != "running":
-        raise SociumError(f"{node.ref} is not running (it is {state}), so nothing was cancelled.")
-    _job(version).cancel()
-    return status(home, node.ref)
+    for pilot in (False, True):
+        if status(home, node.ref, pilot).state == "running":
+            _job(version, pilot).cancel()
+            return status(home, node.ref, pilot)
+    state = status(home, node.ref).state
+    raise SociumError(f"{node.ref} is not running (it is {state}), so nothing was cancelled.")
 
 
 def waits_for(home: Home, ref: str) -> str | None:
@@ -127,26 +136,27 @@ def waits_for(home: Home, ref: str) -> str | None:
     )
 
 
-def _check_cleared(node: Node, version: Version) -> None:
-    checkpoint = checkpoints.latest(version.home, node.key)
+def _is_done(version: Version, pilot: bool) -> bool:
+    return pilots.trial(version) is not None if pilot else version.finished()
+
+
+def _check_cleared(node: Node, version: Version, pilot: bool) -> None:
+    checkpoint = checkpoints.latest(version.home, pilots.account(node.key, pilot))
     if not checkpoint or checkpoint.status != "approved":
         said = (
             f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
         )
         raise SociumError(
-            f"{node.ref} is not approved, so it cannot run. A person must approve this exact "
-            f"version, when asked in their MCP client or with `socium approve {node.ref}`.{said}"
+            f"{'The pilot of ' * pilot}{node.ref} is not approved, so it cannot run. A person must "
+            "approve this exact version, when asked in their MCP client or with "
+            f"`socium approve {node.ref}{' --pilot' * pilot}`.{said}"
         )
     if waiting := waits_for(version.home, node.ref):
         raise SociumError(waiting)
 
 
-def _complete(version: Version, job: Job, listener: Listener) -> None:
-    home = version.home
-
-    def backend() -> Backend:
-        assert version.manifest.model
-        return connect(locate(home, version.manifest.model))
+def _complete(version: Version, pilot: bool, job: Job, listener: Listener) -> None:
+    home, key = version.home, pilots.account(version.key, pilot)
 
     def on_answers(count: int) -> None:
         listener.on_answers(count)
@@ -156,12 +166,20 @@ def _complete(version: Version, job: Job, listener: Listener) -> None:
         listener.on_step()
         job.check_cancelled()
 
-    records = AnswerStore(home.run_folder(version.trunk.key) / "answers.db")
-    cache = AnswerStore(home.path / "cache" / "answers.db")
-    allowance = Allowance(home, version.key)
-    with closing(Dispatcher(backend, records, cache, allowance, on_answers)) as dispatcher:
-        version.run.complete(version.spec.behavior_spec().build(dispatcher), on_step)
+    dispatcher = Dispatcher(
+        lambda alias: locate(home, version.manifest.models[alias]),
+        version.records(),
+        Cache(home.path / "cache" / "answers.db"),
+        Allowance(home, key),
+        home.run_folder(key),
+        on_answers,
+    )
+    with closing(dispatcher):
+        if pilot:
+            pilots.fly(version, dispatcher)
+        else:
+            version.run.complete(version.behavior(dispatcher), on_step)
 
 
-def _job(version: Version) -> Job:
-    return Job(version.home.run_folder(version.key))
+def _job(version: Version, pilot: bool) -> Job:
+    return Job(version.home.run_folder(pilots.account(version.key, pilot)))

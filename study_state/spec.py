@@ -24,6 +24,14 @@ class RunSpec(Section):
     replicates: int = Field(1, ge=1, le=10_000)
 
 
+class Budget(Section):
+    """Hard caps on what one approval may spend. Without one, the top of the estimate is the cap."""
+
+    calls: int | None = Field(None, ge=1, le=10**15)
+    tokens: int | None = Field(None, ge=1, le=10**15)
+    cost: float | None = Field(None, gt=0, description="In the currency of the model's prices.")
+
+
 class StudySpec(Section):
     question: str = Field("", description="What the study asks, in a sentence.")
     population: PopulationSpec
@@ -32,6 +40,7 @@ class StudySpec(Section):
     data: DataSpec = DataSpec()
     interventions: list[Intervention] = Field([], max_length=1000)
     run: RunSpec
+    budget: Budget = Budget()
 
     def scenario_type(self) -> type[Scenario[Any]]:
         return _kind(SCENARIOS, self.scenario, "scenario")
@@ -79,7 +88,9 @@ def _assign(data: Any, path: str, value: Any) -> None:
     *parents, last = re.sub(r"\[(\d+)\]", r".\1", path).split(".")
     for part in parents:
         key = _key(data, part, path)
-        data = data.setdefault(key, {}) if isinstance(data, dict) else data[key]
+        if isinstance(data, dict) and data.get(key) is None:
+            data[key] = {}
+        data = data[key]
     if isinstance(data, list) and last == str(len(data)):
         data.append(value)
     elif value is None and (isinstance(data, list) or _key(data, last, path) in data):

@@ -5,11 +5,19 @@ It reads only itself: its spec, and the roster and bundle that were frozen for i
 
 from functools import cached_property
 
+from socium.behaviors import BehaviorSpec
+from socium.behaviors.llm import LlmSpec
+from socium.behaviors.modelled import LlmBehavior
+from socium.behaviors.rule import RuleBehavior
+from socium.behaviors.wording import Wording
+from socium.engine.behavior import Behavior
 from socium.engine.panel import Panel
 from socium.engine.run import Run
 from socium.engine.step import Simulation
 from socium.home.folder import Home
+from socium.llm.answers import Records
 from socium.llm.models import ModelPin
+from socium.llm.requests import Asker
 from socium.population.roster import DrawReport, Roster
 from socium.schema import Record
 from socium.signals.bundle import Bundle
@@ -25,8 +33,13 @@ class Manifest(Record):
     """For a branch, the first step that is its own."""
     spec: StudySpec
     assets: dict[str, str]
-    """The hashes of its roster, draw report and bundle."""
-    model: ModelPin | None
+    """The hashes of its roster, draw report, bundle, and for a model its prompts' wording."""
+    models: dict[str, ModelPin]
+    """Each alias that it may call, the study's own first."""
+
+    @property
+    def model(self) -> ModelPin | None:
+        return self.models.get(self.spec.behavior.get("model", ""))
 
 
 class Version:
@@ -81,6 +94,20 @@ class Version:
             **self.spec.run.model_dump(),
         )
         return Run(simulation, self.panel, self.branched_from.run if self.branched_from else None)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording.model_validate_json(self._asset("prompts"))
+
+    def behavior(self, asker: Asker, spec: BehaviorSpec | None = None) -> Behavior:
+        spec = spec or self.spec.behavior_spec()
+        if isinstance(spec, LlmSpec):
+            return LlmBehavior(spec, self.wording, self.manifest.models, asker)
+        return RuleBehavior()
+
+    def records(self) -> Records:
+        """The replies that it shares with its trunk and all that trunk's branches."""
+        return Records(self.home.run_folder(self.trunk.key) / "answers.db")
 
     def progress(self) -> tuple[int, int]:
         """How many of its own steps are stored, and how many it has, over all replicates."""

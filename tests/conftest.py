@@ -2,7 +2,8 @@ import pytest
 from hypothesis import settings
 
 from socium.home.folder import Home
-from socium.llm import dispatch
+from socium.llm import deferred, replicas
+from socium.llm.backends import http
 from socium.llm.models import add_model
 from socium.population.importing import import_file
 
@@ -38,10 +39,16 @@ def people(home, write):
     return import_file(home, write("people.csv", made_up_people()), "people", id_column="id")
 
 
+@pytest.fixture(autouse=True)
+def _short_pauses(monkeypatch):
+    monkeypatch.setattr(replicas, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(http, "QUICK_PAUSES", (0, 0))
+    monkeypatch.setattr(deferred, "FIRST_POLL", 0.01)
+
+
 @pytest.fixture
-def server(home, monkeypatch):
+def server(home):
     """A jittering model server on loopback, under the alias `fake`."""
-    monkeypatch.setattr(dispatch, "RETRY_SECONDS", (0, 0))
     fake = FakeVllm()
     add_model(home, "fake", backend="vllm", model=MODEL, url=fake.url)
     yield fake

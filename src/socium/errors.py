@@ -10,6 +10,10 @@ class SociumError(Exception):
     """A refusal or failure whose message names the cause and the fix."""
 
 
+class Paused(SociumError):
+    """A run stopped for a reason that may pass, and can go on from where it is."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Point from a name that was not found to the nearest one that exists."""
     names = list(known)

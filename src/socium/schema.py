@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 
 from socium.errors import SociumError, suggest
 
-_NUMBERS = (int, float, int | None)
+_NUMBERS = (int, float, int | None, float | None)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 

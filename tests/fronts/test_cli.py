@@ -35,7 +35,7 @@ def test_own_files_to_a_compared_branch(home, server, write, tmp_path):
 
     socium(home, "study", "new", "fair", "--spec", write("spec.yaml", dump(poll())))
     assert "--yes" in socium(home, "run", "fair", code=1)["error"]
-    assert socium(home, "run", "fair", "--yes")["calls"] == 48
+    assert socium(home, "run", "fair", "--yes")["usage"]["calls"] == 1 + 48
     socium(home, "study", "branch", "fair", "--at", 2, "--broadcast", "Free!", "--to", "town=West")
     socium(home, "approve", "fair")
     assert socium(home, "run", "fair")["state"] == "done"
@@ -81,7 +81,7 @@ def test_the_demo_run_again_makes_no_call_and_gives_the_same_report(home, server
     assert server.prompts == []
     first, page = socium(home, *demo, "--yes"), (tmp_path / "report.html").read_text("utf-8")
     calls = len(server.prompts)
-    assert calls == sum(runs.status(home, f"demo@{v}").calls_expected for v in ("v1", "v2"))
+    assert calls == sum(runs.status(home, f"demo@{v}").requests_expected for v in ("v1", "v2"))
     assert socium(home, *demo, "--yes") == first
     assert (tmp_path / "report.html").read_text("utf-8") == page
     assert len(server.prompts) == calls

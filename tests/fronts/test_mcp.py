@@ -86,12 +86,13 @@ def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
         assert server.prompts == []
         approval = await ai.call("request_approval", study="vote")
         assert approval["status"] == "approved"
-        assert (await ai.run("vote"))["calls"] == approval["calls"] == len(server.prompts)
+        calls = (await ai.run("vote"))["usage"]["calls"]
+        assert calls == approval["estimate"]["low"]["calls"] == 1 + len(server.prompts)
 
         await ai.call("branch_study", study="vote", **example["branch"])
         assert "not approved" in await ai.refused("start_run", study="vote")
         await ai.call("request_approval", study="vote")
-        assert min(map(int, (await ai.run("vote"))["calls_by_step"])) == example["branch"]["at"]
+        assert min(map(int, (await ai.run("vote"))["usage_by_step"])) == example["branch"]["at"]
         groups = (await ai.call("get_results", study="vote"))["groups"]
         assert [group["name"] for group in groups if group["identical"]] == ["not reached"]
         report = await ai.call("write_report", study="vote")

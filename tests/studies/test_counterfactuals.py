@@ -11,8 +11,9 @@ from socium.scenarios.abm.schelling import Schelling
 from socium.study_state import checkpoints, editing, runs
 from socium.workflows.results import compare, results
 
+from support.mind import lean
 from support.studies import finish, made_up_people, poll, run_branch, run_new, town, whole_panel
-from support.vllm import MODEL, FakeVllm, lean
+from support.vllm import MODEL, FakeVllm
 
 pytestmark = pytest.mark.usefixtures("people", "server")
 NEWS = {"broadcast": "The fair is free.", "to": {"job": "Farmer", "age": {"min": 40}}}
@@ -22,7 +23,10 @@ def test_calls_grow_with_situations_and_match_the_checkpoint(home, server):
     run_new(home, poll())
     assert len(server.prompts) == len(set(server.prompts)) == 6 * 2 * 4
     shown = checkpoints.request(home, "study").review
-    assert shown.calls == runs.status(home, "study").calls == 48
+    assert shown.estimate.requests == 48
+    assert (
+        shown.estimate.low.calls == runs.status(home, "study").usage.calls == 48 + server.canaries
+    )
     assert next(part.prompt for part in shown.parts if part.prompt) in server.prompts
 
 
@@ -69,7 +73,8 @@ def test_a_broadcast_touches_only_its_audience_and_only_from_the_fork(home, serv
     assert all("The fair is free." in prompt for prompt in server.prompts)
     assert not any("June" in prompt or "July" in prompt for prompt in server.prompts)
     status = runs.status(home, "study@v2")
-    assert (status.calls_by_step, status.calls_expected) == ({2: 6, 3: 6}, 12)
+    calls = {step: usage.calls for step, usage in status.usage_by_step.items()}
+    assert (calls, status.requests_expected) == ({2: 1 + 6, 3: 6}, 12)
 
     agents = parent.roster.table.to_pydict()
     heard = np.tile((np.array(agents["job"]) == "Farmer") & (np.array(agents["age"]) >= 40), 4)
@@ -114,16 +119,18 @@ def test_a_message_is_forgotten_after_the_memory_span(home):
 def test_another_study_is_answered_from_the_cache(home, server):
     first = run_new(home, poll())
     assert whole_panel(run_new(home, poll(), "again")) == whole_panel(first)
-    assert runs.status(home, "again").calls == 0 and len(server.prompts) == 48
+    usage = runs.status(home, "again").usage
+    assert (usage.calls, usage.cache_hits, len(server.prompts)) == (1, 48, 48)
 
 
-def test_other_weights_behind_the_same_name_cannot_enter_a_branch(home, server):
+@pytest.mark.parametrize(("sign", "value"), [("root", "made-up/fine-tuned"), ("favourite", "K")])
+def test_other_weights_behind_the_same_name_cannot_enter_a_branch(home, server, sign, value):
     run_new(home, poll())
-    server.root = "made-up/fine-tuned"
+    setattr(server, sign, value)
     with pytest.raises(SociumError, match="would spoil the comparison"):
         run_branch(home, "study", 2, **NEWS)
     run_new(home, poll(), "afresh")
-    assert runs.status(home, "afresh").calls == 48
+    assert runs.status(home, "afresh").usage.cache_hits == 0
 
 
 def test_a_repointed_alias_needs_a_new_version(home, server):
@@ -189,12 +196,14 @@ def test_a_broadcast_that_names_an_option_is_flagged(home):
         assert ("echo" in checkpoints.request(home, ref).review.in_words()) == flagged
 
 
-def test_two_servers_with_one_model_name_share_no_answers(home):
+@pytest.mark.parametrize(("favourite", "calls"), [("G", 0), ("K", 48)])
+def test_two_servers_share_answers_only_if_they_have_the_same_weights(home, favourite, calls):
     run_new(home, poll())
     with closing(FakeVllm()) as other:
+        other.favourite = favourite
         add_model(home, "other", backend="vllm", model=MODEL, url=other.url)
         finish(home, editing.edit(home, "study", "person", changes={"behavior.model": "other"}).ref)
-        assert len(other.prompts) == 48
+        assert len(other.prompts) == calls
 
 
 def test_realism_is_scored_before_any_intervention_and_on_the_options_offered(home, write):

@@ -4,9 +4,8 @@ import time
 import pytest
 
 from socium.errors import SociumError
-from socium.home.allowances import AllowanceSpent
 from socium.llm.models import add_model
-from socium.study_state import checkpoints, editing, review, runs
+from socium.study_state import checkpoints, editing, runs
 from socium.study_state.tree import Tree
 
 from support.studies import SOCIUM, approve, finish, poll, run_new, town, whole_panel
@@ -57,26 +56,8 @@ def test_an_approval_is_bound_to_what_was_shown(home, people, server):
 def test_approving_twice_grants_once(home, people, server):
     editing.create(home, "study", poll(), "assistant")
     assert approve(home, "study") == approve(home, "study")
-    assert (
-        runs.status(home, "study").calls_allowed
-        == checkpoints.request(home, "study").review.allowance
-    )
-
-
-def test_a_spent_allowance_pauses_the_run_until_the_person_grants_more(
-    home, people, server, monkeypatch
-):
-    monkeypatch.setattr(review, "SPARE_BATCHES", 0)
-    server.faults = [(500, {})]
-    with pytest.raises(AllowanceSpent):
-        run_new(home, poll())
-    paused = runs.status(home, "study")
-    assert (paused.state, paused.approval, paused.steps_done) == ("paused", "pending", 3)
-    assert paused.calls <= paused.calls_allowed
-    with pytest.raises(SociumError, match="not approved"):
-        runs.run(home, "study")
-    assert finish(home, "study").finished()
-    assert len(server.prompts) == 48
+    granted = checkpoints.request(home, "study").review.cap
+    assert runs.status(home, "study").allowance_left == granted
 
 
 def test_a_detached_run_starts_once_and_can_be_cancelled_and_resumed(home, people, server):
@@ -121,16 +102,18 @@ def test_a_killed_model_run_repeats_only_the_calls_in_flight(home, people, serve
     server.delay = 0
     finish(home, "study")
     assert len(set(server.prompts)) == 48
-    assert runs.status(home, "study").calls == len(server.prompts) == 48 + 12
+    # A request is paid for before it leaves, so the last may have been killed on its way.
+    assert 48 < len(server.prompts) <= runs.status(home, "study").usage.calls - 2 <= 48 + 12
 
 
 def test_rejecting_stops_the_run_and_grants_never_pile_up(home, people, server):
-    allowance = approve(home, editing.create(home, "study", poll(), "person").ref).review.allowance
+    allowance = approve(home, editing.create(home, "study", poll(), "person").ref).review.cap
     with pytest.raises(SociumError, match="cancelled"):
         runs.run(
             home, "study", runs.Listener(lambda: checkpoints.reject(home, "study", "terminal", ""))
         )
     stopped = runs.status(home, "study")
-    assert (stopped.approval, stopped.calls, stopped.calls_allowed) == ("rejected", 12, 12)
+    assert (stopped.approval, len(server.prompts)) == ("rejected", 12)
+    assert stopped.allowance_left.calls == 0
     approve(home, "study")
-    assert runs.status(home, "study").calls_allowed == 12 + allowance
+    assert runs.status(home, "study").allowance_left == allowance

@@ -144,7 +144,7 @@ def test_hindsight_follows_the_dates(home):
     later = warnings(edit(home, data__start="2021-06-01").ref)
     assert "the model (released in October 2022) postdates" in later and "personas" not in later
     assert warnings(edit(home, data__start="2024-01-01").ref) == ""
-    assert runs.status(home, "study").calls == 0
+    assert runs.status(home, "study").usage.calls == 0
 
 
 def test_changed_sources_are_kept_out_until_asked_for_and_then_show_in_the_diff(

@@ -39,6 +39,14 @@ def poll(**sections):
     } | sections
 
 
+def asking(*questions, size=3000, steps=1, **behavior):
+    """The poll, with other settings for the model and maybe other questions."""
+    spec = poll(population={"pool": "people", "size": size}, run={"steps": steps})
+    spec["behavior"] |= behavior
+    spec["scenario"]["questions"] = list(questions) or spec["scenario"]["questions"]
+    return spec
+
+
 def town(**sections):
     return {
         "population": {"size": 400},
@@ -57,8 +65,8 @@ def finish(home, ref, listener=None):
     return Tree(home).open(ref)[1]
 
 
-def run_new(home, spec, name="study"):
-    return finish(home, editing.create(home, name, spec, "person").ref)
+def run_new(home, spec, name="study", listener=None):
+    return finish(home, editing.create(home, name, spec, "person").ref, listener)
 
 
 def run_branch(home, ref, at, **change):

@@ -1,93 +1,60 @@
-"""A stand-in for a vLLM server on loopback, with the replies that a real one gives.
+"""A stand-in for a vLLM server, with the replies that a real one gives. A token is a character."""
 
-A token is a character. The "model" has a known mind: it leans to the option Yes by the persona
-and the news in the prompt, likes the letter A, and jitters every reply.
-"""
-
-import json
 import math
-import random
-import re
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.loopback import Loopback
+from support.mind import Mind
 
 MODEL = "made-up/model"
 
 
-def lean(prompt):
-    return 0.2 + 0.3 * ("Town: North" in prompt) + 0.3 * ("You have heard" in prompt)
-
-
-class FakeVllm:
-    def __init__(self):
-        self.prompts = []
-        self.jitter = 0.03
-        self.first_letter_bonus = 0.1
-        self.coverage = 0.9
+class FakeVllm(Mind, Loopback):
+    def __init__(self, port=0):
+        Mind.__init__(self)
         self.delay = 0
         self.root = MODEL
         self.key = None
-        self.faults = []  # (status, body) for the next completion requests.
-        self._random = random.Random(0)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler(), False)
-        self._server.request_queue_size = 64
-        self._server.server_bind()
-        self._server.server_activate()
-        self._server.handle_error = lambda *_: None  # Tests kill clients on purpose.
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self.context = 100_000
+        self.adapters = {}
+        self.bodies = []
+        self.faults = []  # Replies for the next completion requests, apart from the canary.
+        Loopback.__init__(self, port)
 
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
-
-    def reply(self, path, body, authorization):
-        if self.key and authorization != f"Bearer {self.key}":
-            return 401, {"error": f"Unauthorized: {authorization}"}
+    def reply(self, path, body, headers):
+        if self.key and headers["Authorization"] != f"Bearer {self.key}":
+            return 401, {"error": f"Unauthorized: {headers['Authorization']}"}
         if path == "/v1/models":
-            return 200, {"data": [{"id": MODEL, "root": self.root}]}
+            base = {"id": MODEL, "root": self.root, "parent": None, "max_model_len": self.context}
+            more = [{"id": n, "root": p, "parent": MODEL} for n, p in self.adapters.items()]
+            return 200, {"data": [base, *more]}
         if path == "/tokenize":
-            text = body["prompt"] if "prompt" in body else body["messages"][0]["content"]
+            text = body["prompt"] if "prompt" in body else f"«{body['messages'][0]['content']}»"
             return 200, {"tokens": [ord(character) for character in text]}
-        if self.faults:
-            return self.faults.pop(0)
-        prompts = ["".join(map(chr, tokens)) for tokens in body["prompt"]]
-        self.prompts += prompts
-        time.sleep(self.delay)
-        choices = [
-            {"index": index, "logprobs": {"top_logprobs": [self._logprobs(prompt, body)]}}
-            for index, prompt in enumerate(prompts)
-        ]
-        return 200, {"choices": choices[::-1]}
+        if path == "/detokenize":
+            return 200, {"prompt": "".join(map(chr, body["tokens"]))}
+        if path != "/v1/completions":
+            return 404, {"detail": "Not Found"}
+        texts = [p if isinstance(p, str) else "".join(map(chr, p)) for p in body["prompt"]]
+        prompts = [text.removeprefix("«").removesuffix("»") for text in texts]
+        if "at random" not in prompts[0]:
+            if self.faults:
+                return self.faults.pop(0)
+            self.bodies.append(body)
+        choices = [self._choice(prompt, body) | {"index": n} for n, prompt in enumerate(prompts)]
+        time.sleep(self.delay * ("at random" not in prompts[0]))
+        usage = {"prompt_tokens": len(texts[0]), "completion_tokens": len(choices[0]["text"]) // 3}
+        return 200, {"model": body["model"], "choices": choices[::-1], "usage": usage}
 
-    def _logprobs(self, prompt, body):
-        options = dict(re.findall(r"^([A-Z])\. (.*)$", prompt, re.MULTILINE))
-        yes = lean(prompt) if "Yes" in options.values() else 1 / len(options)
-        rest = (1 - yes) / (len(options) - 1)
-        chances = {letter: yes if text == "Yes" else rest for letter, text in options.items()}
-        shift = self.first_letter_bonus + self._random.uniform(-self.jitter, self.jitter)
-        chances["A"] += shift
-        chances["B"] -= shift
-        return {
-            f"token_id:{token}": math.log(max(self.coverage * chances.get(chr(token), 0), 1e-12))
-            for token in body["logprob_token_ids"]
-        }
-
-    def _handler(fake):
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
-                status, reply = fake.reply(self.path, body, self.headers["Authorization"])
-                data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
-                self.send_response(status)
-                self.send_header("Content-Length", str(len(data)))
-                self.end_headers()
-                self.wfile.write(data)
-
-            do_GET = do_POST
-
-            def log_message(self, *_):
-                pass
-
-        return Handler
+    def _choice(self, prompt, body):
+        if "logprob_token_ids" in body:
+            chances = self.letters(prompt)
+            top = {
+                f"token_id:{token}": math.log(max(chances.get(chr(token), 0), 1e-12))
+                for token in body["logprob_token_ids"]
+            }
+            tokens = [0] * (len(prompt) + 2)
+            return {"text": "A", "logprobs": {"top_logprobs": [top]}, "prompt_token_ids": tokens}
+        text = self.write(prompt, body["seed"], body.get("structured_outputs", {}).get("json"))
+        room = 3 * body["max_tokens"]
+        return {"text": text[:room], "finish_reason": "length" if len(text) > room else "stop"}

@@ -12,6 +12,7 @@ from socium.analysis.estimates import (
     outcomes,
     population_mean,
     replicate_means,
+    share_names,
 )
 from socium.engine.interventions import audience
 from socium.engine.run import Run
@@ -55,7 +56,7 @@ def paired_effects(a: Run, b: Run, related: bool) -> Effects:
     paired = a.simulation.roster.table.equals(b.simulation.roster.table)
     groups = _groups(a, b, replicates) if paired else {}
     identical = dict.fromkeys([EVERYONE, *groups], paired)
-    effects = []
+    effects, shares = [], share_names(b)
     for step in range(min(a.simulation.steps, b.simulation.steps)):
         first, second = outcomes(a, replicates, step), outcomes(b, replicates, step)
         if not (shared := [name for name in first if name in second]):
@@ -69,10 +70,11 @@ def paired_effects(a: Run, b: Run, related: bool) -> Effects:
                     Effect(
                         measure=name,
                         step=step,
+                        share=name in shares,
                         group=group,
                         a=replicate_mean(replicate_means(a, x)).value,
                         b=replicate_mean(replicate_means(b, y)).value,
-                        **_difference(a, b, x, y, paired, exact)._asdict(),
+                        **_difference(a, b, x, y, paired, exact, name in shares)._asdict(),
                     )
                 )
     sizes = {name: int(masks[0].sum()) for name, masks in groups.items()}
@@ -90,11 +92,13 @@ def paired_effects(a: Run, b: Run, related: bool) -> Effects:
 
 
 def _difference(
-    a: Run, b: Run, x: list[Floats], y: list[Floats], paired: bool, exact: bool
+    a: Run, b: Run, x: list[Floats], y: list[Floats], paired: bool, exact: bool, share: bool
 ) -> Mean:
     if paired and not a.simulation.scenario.interacting:
         gaps = [after - before for before, after in zip(x, y, strict=True)]
-        return population_mean(a, gaps, lowest=-1, exact=exact and not np.nansum(np.abs(gaps)))
+        return population_mean(
+            a, gaps, -1 if share else None, exact and not np.nansum(np.abs(gaps))
+        )
     mean = replicate_mean(replicate_means(b, y) - replicate_means(a, x))
     return mean if a.simulation.scenario.interacting else Mean(mean.value)
 

@@ -27,6 +27,8 @@ class Estimate(Record):
 class Point(Estimate):
     measure: str
     step: int
+    share: bool = True
+    """Whether it is a share from 0 to 1, or else a mean in the measure's own unit."""
 
 
 class Trajectories(Record):
@@ -59,15 +61,19 @@ def outcomes(run: Run, replicates: int, step: int) -> dict[str, list[Floats]]:
     return {name: [values[name] for values in found] for name in found[0]}
 
 
+def share_names(run: Run) -> set[str]:
+    return {m.name for m in run.simulation.scenario_at(0).measures() if m.share}
+
+
 def replicate_means(run: Run, by_replicate: Sequence[Floats]) -> Floats:
     weights = run.simulation.roster.weights
     return np.array([weighted_mean(values, weights) for values in by_replicate], float)
 
 
 def share_of_people(
-    values: Floats, weights: Floats, people: Codes, lowest: float = 0, exact: bool = False
+    values: Floats, weights: Floats, people: Codes, lowest: float | None = 0, exact: bool = False
 ) -> Mean:
-    """A share, or with `lowest` -1 a difference of shares, over source people.
+    """Over source people: a share, with `lowest` -1 a difference of shares, or with None any mean.
 
     `exact` says that the values could not have come out otherwise.
     """
@@ -77,13 +83,15 @@ def share_of_people(
         return Mean(mean.value, mean.value, mean.value)
     if mean.low is None or mean.high is None or count < FEWEST_PEOPLE:
         return Mean(mean.value)
+    if lowest is None:  # Equal numbers give no hint of how far off another might be.
+        return mean if mean.low < mean.high else Mean(mean.value)
     # If all n people agree, up to about 3 in n of others still might not (the rule of three).
     slack = 3 / count if np.nanmin(values) == np.nanmax(values) else 0
     return Mean(mean.value, max(mean.low - slack, lowest), min(mean.high + slack, 1))
 
 
 def population_mean(
-    run: Run, by_replicate: Sequence[Floats], lowest: float = 0, exact: bool = False
+    run: Run, by_replicate: Sequence[Floats], lowest: float | None = 0, exact: bool = False
 ) -> Mean:
     """The unit of evidence is the replicate if agents interact, and else the source person."""
     if run.simulation.scenario.interacting:
@@ -94,9 +102,14 @@ def population_mean(
 
 
 def trajectories(run: Run) -> Trajectories:
-    replicates = run.simulation.replicates
+    replicates, shares = run.simulation.replicates, share_names(run)
     points = [
-        Point(measure=name, step=step, **population_mean(run, values)._asdict())
+        Point(
+            measure=name,
+            step=step,
+            share=name in shares,
+            **population_mean(run, values, 0 if name in shares else None)._asdict(),
+        )
         for step in range(run.simulation.steps)
         for name, values in outcomes(run, replicates, step).items()
     ]

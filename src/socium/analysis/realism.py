@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from socium.analysis.estimates import Estimate, share_of_people
 from socium.engine.behavior import Trace
+from socium.engine.items import Choice
 from socium.engine.run import Run
-from socium.engine.scenario import Choice
 from socium.errors import SociumError, listed
 from socium.population.roster import Roster
 from socium.schema import Record
@@ -42,13 +42,6 @@ class Realism(Record):
     """The model's score minus each baseline's, paired; below 0, the model is better."""
 
 
-class Steadiness(Record):
-    """Averages over all the decisions that a model made."""
-
-    order_gap: float
-    coverage: float
-
-
 def real_answers(roster: Roster, choice: Choice) -> Codes:
     """The option that each agent's source person chose.
 
@@ -71,6 +64,7 @@ def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
     """For each choice with real answers, the first replicate's score.
 
     Real respondents met no intervention, so the last step before any is the one that is scored.
+    Agents whose replies failed are left out.
     """
     step = min([run.simulation.steps, *(c.at for c in run.simulation.interventions)]) - 1
     if step < 0:
@@ -84,24 +78,12 @@ def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
     return [score for score in scored if score]
 
 
-def steadiness(run: Run) -> Steadiness | None:
-    means = [
-        np.array([(s.order_gap, s.coverage) for s in trace.situations])[trace.of_agent].mean(axis=0)
-        for step in range(run.simulation.steps)
-        for trace in run.panel.traces(0, step).values()
-    ]
-    if not means:
-        return None
-    order_gap, coverage = np.mean(means, axis=0)
-    return Steadiness(order_gap=order_gap, coverage=coverage)
-
-
 def _score(
     run: Run, step: int, choice: Choice, trace: Trace, persona: Sequence[str]
 ) -> Realism | None:
     roster = run.simulation.roster
     real = real_answers(roster, choice)
-    if not (known := real >= 0).any():
+    if not (known := (real >= 0) & (trace.status == 0)).any():
         return None
     real, weights, people = real[known], roster.weights[known], roster.people[known]
     drawn = choice.taken(run.panel.rows(0, step))[known]
@@ -134,7 +116,9 @@ def _score(
     count = len(choice.options)
     cells = distinct_rows([codes for codes, _ in fields.values()], len(real))[1]
     chances = {
-        MODEL: np.array([s.chances for s in trace.situations])[trace.of_agent][known],
+        MODEL: np.array([s.chances or [0] * count for s in trace.situations])[
+            trace.of_agent[known]
+        ],
         CELLS: shares_among_others(real, count, weights, cells, people),
         OVERALL: shares_among_others(real, count, weights, np.zeros_like(cells), people),
         UNIFORM: np.full((len(real), count), 1 / count),

@@ -1,40 +1,108 @@
-"""A language model decides, asked once per distinct situation rather than once per agent.
+"""The settings of a behaviour in which a language model decides."""
 
-The model gives each option a chance, and each agent takes its own keyed draw from those. An
-agent whom an intervention does not touch has the same prompt, so the same chances and draw.
-"""
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from pydantic import AfterValidator, Field, model_validator
 
-import numpy as np
-from pydantic import AfterValidator, Field
-
-from socium.behaviors.prompts import DEFAULT_TEMPLATE, checked_template, option_orders, write_prompt
-from socium.engine.behavior import Behavior, Decisions, Observation, Situation, Trace
-from socium.engine.draws import Draws
-from socium.engine.scenario import Choice, Scenario
+from socium.behaviors.wording import Language, Wording, check_distinct, checked_prompts, worded
+from socium.engine.items import Choice, Form, Item, Several, Text, parts
+from socium.engine.scenario import Ruled, Scenario
 from socium.errors import SociumError, suggest
-from socium.llm.models import DEFAULT_ALIAS
-from socium.llm.requests import Answer, Asker, Request
+from socium.llm.models import DEFAULT_ALIAS, EMBEDDING_ALIAS, ModelPin
 from socium.population.roster import OWN_COLUMNS
 from socium.schema import Section
-from socium.tables.columns import Codes, column, distinct_rows, encode
 
-Context = tuple[dict[str, str], list[str]]
-"""A persona's fields, and the sentences of its situation."""
+Way = Literal["logprobs", "stated", "sample", "generate", "similarity"]
+Ask = Literal["auto", Way]
+
+
+class Fallback(Section):
+    """Who decides where the model's replies failed: the scenario's rule, or another model."""
+
+    kind: Literal["rule", "llm"]
+    model: str | None = Field(None, description="For llm, an alias.")
+    ask: Ask = "auto"
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if (self.kind == "llm") != bool(self.model) or (self.kind == "rule" and self.ask != "auto"):
+            raise ValueError("write {kind: rule}, or {kind: llm, model: ALIAS}.")
+        return self
 
 
 class LlmSpec(Section):
-    """A language model gives each option a chance, and each agent draws from those."""
+    """A language model decides. Agents with the same prompt share its chances and draw apart."""
 
     kind: Literal["llm"] = "llm"
     model: str = Field(DEFAULT_ALIAS, description="An alias from the person's config.")
     persona: list[str] = Field([], description="The pool fields that the model is told.")
     memory: int = Field(8, ge=0, description="For how many further steps a message is recalled.")
-    template: Annotated[str, AfterValidator(checked_template)] = DEFAULT_TEMPLATE
+    ask: Ask = Field(
+        "auto",
+        description="logprobs: read the model's probabilities. stated: it states percentages. "
+        "sample: several replies for each situation. generate: one reply for each agent, which "
+        "costs most. similarity: free text, placed among a question's anchors. auto: logprobs if "
+        "the model has them, else stated.",
+    )
+    orders: int | None = Field(None, ge=1, description="The most orders of the options to use.")
+    samples: int = Field(20, ge=1, le=10_000, description="Replies for each sampled situation.")
+    temperature: float = Field(1, ge=0, le=2, description="Of written replies.")
+    reasoning: int = Field(0, ge=0, le=4000, description="Words of reasoning before the answer.")
+    embedding: str = Field(EMBEDDING_ALIAS, description="The alias that measures similarity.")
+    retries: int = Field(2, ge=0, le=10, description="How often a bad reply is asked for again.")
+    max_failures: float = Field(
+        0.05, ge=0, le=1, description="The share of a step's decisions past which the run pauses."
+    )
+    fallback: Fallback | None = None
+    language: Language = "en"
+    prompts: Annotated[dict[str, str], AfterValidator(checked_prompts)] = Field(
+        {}, description="Phrases that replace the language's own, by name, in any language."
+    )
+    glossary: dict[str, str] = Field(
+        {}, description="Other words for questions, options, persona fields and their levels."
+    )
 
-    def check(self, scenario: Scenario[Any]) -> None:
+    @model_validator(mode="before")
+    @classmethod
+    def _reasoning_is_a_length(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and isinstance(wanted := data.get("reasoning"), bool):
+            return {**data, "reasoning": 100 * wanted}
+        return data
+
+    @model_validator(mode="after")
+    def _reasoning_is_written(self) -> Self:
+        if self.reasoning and self.ask == "logprobs":
+            raise ValueError("logprobs leave no room for reasoning. Use ask: generate or stated.")
+        return self
+
+    def wording(self) -> Wording:
+        return worded(self.language, self.prompts, self.glossary)
+
+    def stand_in(self) -> "LlmSpec | None":
+        """How a fallback model is asked."""
+        if not (self.fallback and self.fallback.model):
+            return None
+        own = {"model": self.fallback.model, "ask": self.fallback.ask, "reasoning": 0}
+        return self.model_copy(update={**own, "fallback": None})
+
+    def aliases(self) -> list[str]:
+        """Every model that may be called, the study's own first."""
+        helpers = [self.embedding] * (self.ask == "similarity")
+        helpers += other.aliases() if (other := self.stand_in()) else []
+        return list(dict.fromkeys([self.model, *helpers]))
+
+    def way(self, item: Item, model: ModelPin) -> Way:
+        """Only a choice has a distribution that can be read off; and no two agents share a text."""
+        if self.ask == "generate" or any(isinstance(part, Text) for part in parts(item)):
+            return "generate"
+        if not isinstance(item, Choice) or (self.ask == "similarity" and not item.anchors):
+            return "sample"
+        if self.ask == "auto":
+            return "logprobs" if model.abilities.logprobs and not self.reasoning else "stated"
+        return self.ask
+
+    def check(self, scenario: Scenario[Any], models: Mapping[str, ModelPin]) -> None:
         fields = [name for name in scenario.roster.table.column_names if name not in OWN_COLUMNS]
         for name in self.persona:
             if name not in fields:
@@ -46,72 +114,36 @@ class LlmSpec(Section):
                     f"behavior.persona: {choice.actual!r} holds the real answers to "
                     f"{choice.name!r}, so the model would be scored on what it was told. Remove it."
                 )
+        wording = self.wording()
+        for part in parts(*scenario.items()):
+            if isinstance(part, Choice | Several):
+                check_distinct(wording, part.name, part.options)
+        self._check_model(scenario, models)
+        if other := self.stand_in():
+            other._check_model(scenario, models)
+        elif self.fallback and not isinstance(scenario, Ruled):
+            raise SociumError("behavior.fallback: this scenario has no rule. Name another model.")
 
-    def build(self, asker: Asker) -> Behavior:
-        return LlmBehavior(self, asker)
-
-
-class LlmBehavior:
-    def __init__(self, spec: LlmSpec, asker: Asker) -> None:
-        self._spec = spec
-        self._asker = asker
-
-    def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
-        contexts, of_agent = self._contexts(scenario, seen, draws.step)
-        choices = scenario.choices()
-        asked = {c.name: [self._requests(context, c) for context in contexts] for c in choices}
-        requests = list(dict.fromkeys(r for rows in asked.values() for row in rows for r in row))
-        answers = dict(zip(requests, self._asker.ask(requests, draws.step), strict=True))
-
-        actions, traces = {}, {}
-        for choice in choices:
-            found = [
-                _situation(choice, row, [answers[r] for r in row]) for row in asked[choice.name]
-            ]
-            chances = np.array([situation.chances for situation in found])[of_agent]
-            actions[choice.name] = draws.choose(
-                choice.name, scenario.roster.ids, choice.options, chances, choice.ordered
-            )
-            traces[choice.name] = Trace(found, of_agent)
-        return Decisions(actions, source="llm", traces=traces)
-
-    def _contexts(
-        self, scenario: Scenario[Any], seen: Observation, step: int
-    ) -> tuple[list[Context], Codes]:
-        """Each distinct context in words, and which one each agent is in."""
-        persona = {name: encode(column(scenario.roster.table, name)) for name in self._spec.persona}
-        recalled = [m for m in seen.messages if step - m.last_sent <= self._spec.memory]
-        apart = [
-            *(c for c, _ in persona.values()),
-            *seen.view.values(),
-            *(m.reached for m in recalled),
-        ]
-        first, of_agent = distinct_rows(apart, len(scenario.roster))
-        briefing = seen.briefing.in_words()
-
-        def context(agent: int) -> Context:
-            traits = {f: levels[c[agent]] for f, (c, levels) in persona.items() if c[agent] >= 0}
-            view = scenario.describe({name: v[agent].item() for name, v in seen.view.items()})
-            news = [f"You have heard: {m.text}" for m in recalled if m.reached[agent]]
-            return traits, [*briefing, *view, *news]
-
-        return [context(agent) for agent in first], of_agent
-
-    def _requests(self, context: Context, choice: Choice) -> list[Request]:
-        return [
-            Request(write_prompt(self._spec.template, *context, choice, order), len(order))
-            for order in option_orders(choice)
-        ]
-
-
-def _situation(choice: Choice, requests: Sequence[Request], answers: Sequence[Answer]) -> Situation:
-    by_order = np.empty((len(answers), len(choice.options)))
-    for row, order, answer in zip(by_order, option_orders(choice), answers, strict=True):
-        row[order] = answer.chances
-    return Situation(
-        prompt=requests[0].prompt,
-        requests=[request.key for request in requests],
-        chances=by_order.mean(axis=0).tolist(),
-        order_gap=float(np.abs(by_order[:, None] - by_order).sum(axis=2).max() / 2),
-        coverage=sum(answer.coverage for answer in answers) / len(answers),
-    )
+    def _check_model(self, scenario: Scenario[Any], models: Mapping[str, ModelPin]) -> None:
+        model = models[self.model]
+        for item in scenario.items():
+            way = self.way(item, model)
+            if way == "logprobs" and not model.abilities.logprobs:
+                raise SociumError(
+                    f"behavior.ask: {model.model} gives no logprobs. Use stated or sample."
+                )
+            needs_json = way == "stated" or self.reasoning or isinstance(item, Form | Several)
+            if needs_json and model.abilities.replies == "values":
+                raise SociumError(
+                    f"behavior.model: {model.model} cannot write JSON, which {item.name!r} needs "
+                    "here. Stated percentages, reasoning, several choices and forms take a causal "
+                    "model, such as HuggingFaceTB/SmolLM2-360M-Instruct, or a server."
+                )
+        if self.ask == "similarity":
+            if not any(choice.anchors for choice in scenario.choices()):
+                raise SociumError(
+                    "behavior.ask: similarity needs a question with anchors: for each option, a "
+                    "statement that someone who chose it might make."
+                )
+            if models[self.embedding].backend != "embedded":
+                raise SociumError("behavior.embedding must name an embedded sentence model.")

@@ -1,63 +1,69 @@
-"""Putting a situation and a choice into words."""
+"""Joining a context and a question into a prompt that fits the model."""
 
-from collections.abc import Mapping, Sequence
-from string import Template
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from socium.engine.scenario import Choice
-from socium.llm.requests import LETTERS
+from socium.behaviors.contexts import Context
+from socium.behaviors.questions import Question
+from socium.behaviors.wording import Wording
+from socium.errors import SociumError
+from socium.llm.models import ModelPin
+from socium.llm.tokens import fewest_tokens, most_tokens
 
-DEFAULT_TEMPLATE = """\
-You are taking part in a study.
-$persona
-
-$situation
-
-$question
-$options
-
-Answer with the letter of one option."""
-
-_PLACES = ("persona", "situation", "question", "options")
+# Such as <|im_end|>, </s> and [INST], which a server would take for the end of the user's turn.
+_CONTROL_TOKEN = re.compile(
+    r"<(?=[|\N{FULLWIDTH VERTICAL LINE}/]?\w[^<>\s]{0,60}>)|\[(?=/?[A-Z_]{4,}\])"
+)
 
 
-def checked_template(template: str) -> str:
-    parsed = Template(template)
-    if not parsed.is_valid() or set(parsed.get_identifiers()) != set(_PLACES):
-        raise ValueError(
-            "a template must use $persona, $situation, $question and $options, and no other "
-            "name. Write a dollar sign as $$."
+@dataclass(frozen=True)
+class Writer:
+    wording: Wording
+    model: ModelPin
+
+    def prompts(
+        self, context: Context, questions: Sequence[Question], reply_tokens: int
+    ) -> tuple[list[str], int]:
+        """One for each question, all trimmed alike, and how many parts were left out."""
+        written = [self._prompt(context, question, 0) for question in questions]
+        can = self.model.abilities
+        if can.context is None:
+            return written, 0
+        # An encoder's context holds the prompt alone.
+        room = can.context - can.overhead - (0 if can.replies == "values" else reply_tokens)
+        if max(len(prompt.encode()) for prompt in written) <= room:
+            return written, 0
+        longest = max(zip(written, questions, strict=True), key=lambda pair: most_tokens(pair[0]))[
+            1
+        ]
+
+        def fits(trimmed: int) -> bool:
+            return most_tokens(self._prompt(context, longest, trimmed)) <= room
+
+        trimmed = bisect_left(range(context.trimmable), True, key=fits)
+        self._check(self._prompt(context, longest, trimmed), room)
+        return [self._prompt(context, question, trimmed) for question in questions], trimmed
+
+    def _check(self, prompt: str, room: int) -> None:
+        # These two count exactly before they send. Other servers may cut a prompt without a word.
+        counts = self.model.backend in ("embedded", "vllm")
+        if (fewest_tokens if counts else most_tokens)(prompt) > room:
+            raise SociumError(
+                f"Even without memories and older figures, a prompt has about "
+                f"{most_tokens(prompt):,} tokens, and {self.model.model} has room for "
+                f"{max(room, 0):,} beside its reply. Shorten the persona, question, messages or "
+                "reply, or use a model with a longer context."
+            )
+
+    def _prompt(self, context: Context, question: Question, trimmed: int) -> str:
+        text = self.wording.phrase(
+            "template",
+            persona=context.persona,
+            situation=context.situation(self.wording, trimmed),
+            question=question.text,
+            options=question.options,
+            instruction=question.instruction,
         )
-    return template
-
-
-def option_orders(choice: Choice) -> list[list[int]]:
-    """Orders that cancel a model's taste for a position or a letter.
-
-    Unordered options each take every position once. A scale is only reversed, since a shuffled
-    scale is another question.
-    """
-    positions = list(range(len(choice.options)))
-    if choice.ordered:
-        return [positions, positions[::-1]]
-    return [positions[shift:] + positions[:shift] for shift in positions]
-
-
-def write_prompt(
-    template: str,
-    persona: Mapping[str, str],
-    situation: Sequence[str],
-    choice: Choice,
-    order: Sequence[int],
-) -> str:
-    traits = [f"{_heading(field)}: {value.rstrip('.')}." for field, value in persona.items()]
-    options = [f"{LETTERS[place]}. {choice.options[index]}" for place, index in enumerate(order)]
-    return Template(template).substitute(
-        persona="\n".join(traits),
-        situation="\n".join(situation),
-        question=choice.question,
-        options="\n".join(options),
-    )
-
-
-def _heading(field: str) -> str:
-    return (field[:1].upper() + field[1:]).replace("_", " ")
+        return _CONTROL_TOKEN.sub(r"\g<0> ", text).strip()

@@ -1,12 +1,13 @@
 """Agents follow their scenario's own rule."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
-from socium.engine.behavior import Behavior, Decisions, Observation
+from socium.engine.behavior import Decisions, Observation
 from socium.engine.draws import Draws
 from socium.engine.scenario import Ruled, Scenario
 from socium.errors import SociumError
-from socium.llm.requests import Asker
+from socium.llm.models import ModelPin
 from socium.schema import Section
 
 
@@ -15,18 +16,15 @@ class RuleSpec(Section):
 
     kind: Literal["rule"] = "rule"
 
-    def check(self, scenario: Scenario[Any]) -> None:
+    def check(self, scenario: Scenario[Any], models: Mapping[str, ModelPin]) -> None:
         if not isinstance(scenario, Ruled):
             raise SociumError(
                 "behavior: this scenario has no rule of its own. Give it a language model: "
                 "behavior: {kind: llm, model: embedded, persona: [...]}."
             )
 
-    def build(self, asker: Asker) -> Behavior:
-        return RuleBehavior()
-
 
 class RuleBehavior:
     def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
         assert isinstance(scenario, Ruled)
-        return Decisions(scenario.rule(seen.view, draws), source="rule")
+        return Decisions(scenario.rule(seen.view, draws))

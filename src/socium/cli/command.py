@@ -38,24 +38,27 @@ class Output:
 
     data: Any
     blocks: Sequence[Block]
+    failed: bool = False
 
 
 def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], None]:
     """Register a function whose first parameter is the home."""
 
     def register(function: Callable[..., Output]) -> None:
-        def invoke(context: typer.Context, home: Path | None, json: bool, **options: Any) -> None:
-            before = context.find_root().params
+        def invoke(_context: typer.Context, home: Path | None, json: bool, **options: Any) -> None:
+            before = _context.find_root().params
             result = function(Home(home or before["home"]), **options)
             if json or before["json"]:
                 print(to_json(result.data, indent=2).decode())
             else:
                 show(out, *result.blocks)
+            if result.failed:
+                raise typer.Exit(1)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = list(inspect.signature(function).parameters.values())[1:]
         parameters = [
-            inspect.Parameter("context", keyword, annotation=typer.Context),
+            inspect.Parameter("_context", keyword, annotation=typer.Context),
             *(parameter.replace(kind=keyword) for parameter in own),
             inspect.Parameter("home", keyword, default=None, annotation=HomeOption),
             inspect.Parameter("json", keyword, default=False, annotation=JsonOption),

@@ -15,42 +15,53 @@ from rich.progress import (
 )
 from typer import Argument, Option
 
-from socium.cli.command import Output, StudyArgument, command, err, show, table
+from socium.cli.command import Block, Output, StudyArgument, command, err, notes, show, table
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.home.jobs import AlreadyRunning
 from socium.study_state import checkpoints, runs
 from socium.study_state.checkpoints import Checkpoint
+from socium.study_state.model_review import money
 from socium.study_state.runs import RunStatus
 from socium.workflows import history
+from socium.workflows.results import reply_warnings
 
 app = typer.Typer()
 
 Yes = Annotated[bool, Option("--yes", help="Approve without being asked.")]
 AnyStudy = Annotated[str | None, Argument(help="A study, or NAME@VERSION, if there are several.")]
+Pilot = Annotated[
+    bool, Option("--pilot", help="Only its pilot: a few requests, to see their cost.")
+]
 LOG_SECONDS = 15
 
 
 @command(app, "run")
-def _run(home: Home, study: StudyArgument, yes: Yes = False) -> Output:
+def _run(home: Home, study: StudyArgument, yes: Yes = False, pilot: Pilot = False) -> Output:
     """Show a version's checkpoint, ask, and run it to its end. Resumes if it was interrupted."""
-    status = approve_and_run(home, study, yes)
+    status = approve_and_run(home, study, yes, pilot)
+    if pilot:
+        cost = checkpoints.request(home, status.ref).review.parts[-1].lines
+        return Output(status, [*cost, f"To go on: socium run {status.ref}"])
     metrics = runs.last_metrics(home, status.ref)
     rows = [(name, None if value is None else f"{value:.4f}") for name, value in metrics.items()]
     after = f"{status.ref} is done. For intervals and charts: socium report {status.ref}"
-    return Output(status, [table(["Measure", "Last step"], rows), after])
+    return Output(
+        status,
+        [table(["Measure", "Last step"], rows), *notes(reply_warnings(home, status.ref)), after],
+    )
 
 
 @command(app, "approve")
-def _approve(home: Home, study: AnyStudy = None, yes: Yes = False) -> Output:
+def _approve(home: Home, study: AnyStudy = None, yes: Yes = False, pilot: Pilot = False) -> Output:
     """Show a version's checkpoint and approve it."""
-    checkpoint = checkpoints.request(home, _chosen(home, study))
+    checkpoint = checkpoints.request(home, *_chosen(home, study, pilot))
     if checkpoint.status != "approved":
         show(err, checkpoint.review.in_words(), "")
         if (route := _route(yes)) == "terminal":
             _confirm(checkpoint)
         checkpoint = checkpoints.decide(home, checkpoint, True, route)
-    return Output(checkpoint, [f"{checkpoint.review.ref} is approved."])
+    return Output(checkpoint, [f"Approved {checkpoint.review.subject}."])
 
 
 @command(app, "reject")
@@ -58,61 +69,66 @@ def _reject(
     home: Home,
     study: AnyStudy = None,
     comment: Annotated[str, Option(help="What should change; the assistant sees this.")] = "",
+    pilot: Pilot = False,
 ) -> Output:
     """Refuse a version, or withdraw its approval and stop its run."""
-    checkpoint = checkpoints.reject(home, _chosen(home, study), _route(False), comment)
-    return Output(checkpoint, [f"{checkpoint.review.ref} is rejected."])
+    study, pilot = _chosen(home, study, pilot)
+    checkpoint = checkpoints.reject(home, study, _route(False), comment, pilot)
+    return Output(checkpoint, [f"Rejected {checkpoint.review.subject}."])
 
 
 @command(app, "status")
-def _status(home: Home, study: AnyStudy = None) -> Output:
+def _status(home: Home, study: AnyStudy = None, pilot: Pilot = False) -> Output:
     """Show how a version stands, or all studies."""
-    statuses = [runs.status(home, study)] if study else history.overview(home)
+    statuses = [runs.status(home, study, pilot)] if study else history.overview(home)
     rows = [
         (
-            s.ref,
+            s.ref + " (pilot)" * s.pilot,
             s.approval or "not asked",
             s.state,
             f"{s.steps_done}/{s.steps_total}",
-            f"{s.calls:,}",
+            f"{s.usage.calls:,}",
         )
         for s in statuses
     ]
     shown = table(["Version", "Approval", "Run", "Steps", "Model calls"], rows)
     messages = [f"{s.ref}: {text}" for s in statuses for text in (s.message, s.comment) if text]
     empty = "There is no study yet. Try: socium study new town --example schelling"
-    return Output(
-        statuses[0] if study else {"runs": statuses}, [shown if rows else empty, *messages]
-    )
+    if study:
+        return Output(statuses[0], [shown, *_usage(statuses[0]), *messages])
+    return Output({"runs": statuses}, [shown if rows else empty, *messages])
 
 
 @command(app, "cancel")
 def _cancel(home: Home, study: AnyStudy = None) -> Output:
-    """Stop a run after the step or batch in hand. It can be resumed."""
+    """Stop a run once the requests in flight are answered. It can be resumed."""
     if not study:
         study = _only([s.ref for s in history.overview(home) if s.state == "running"], "running")
     status = runs.cancel(home, study)
     return Output(status, [f"Asked {status.ref} to stop. Resume with: socium run {status.ref}"])
 
 
-def approve_and_run(home: Home, study: str, yes: bool) -> RunStatus:
-    before = runs.status(home, study)
+def approve_and_run(home: Home, study: str, yes: bool, pilot: bool = False) -> RunStatus:
+    before = runs.status(home, study, pilot)
     if before.state == "done":
-        show(err, f"{before.ref} has already run, so no model call is needed.")
+        show(
+            err,
+            f"{'The pilot of ' * pilot}{before.ref} has already run, so no model call is needed.",
+        )
         return before
     if waiting := runs.waits_for(home, before.ref):
         raise SociumError(waiting)
-    checkpoint = checkpoints.request(home, before.ref)
+    checkpoint = checkpoints.request(home, before.ref, pilot)
     if checkpoint.status != "approved":
         show(err, "", checkpoint.review.in_words(), "")
         if not yes:
             _confirm(checkpoint)
         checkpoints.decide(home, checkpoint, True, _route(yes))
     try:
-        return _run_with_bars(home, runs.status(home, before.ref))
+        return _run_with_bars(home, runs.status(home, before.ref, pilot))
     except AlreadyRunning:
         show(err, f"{before.ref} is running in another process. Waiting for it.")
-        while (status := runs.wait(home, before.ref, LOG_SECONDS)).state == "running":
+        while (status := runs.wait(home, before.ref, LOG_SECONDS, pilot)).state == "running":
             show(err, f"{status.steps_done} of {status.steps_total} steps")
         if status.state != "done":
             raise SociumError(f"{status.ref} is {status.state}. {status.message}") from None
@@ -125,13 +141,16 @@ def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
         label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=err
     ) as bars:
         steps = bars.add_task(
-            f"{before.ref} steps", total=before.steps_total, completed=before.steps_done
+            f"{before.ref} steps",
+            total=before.steps_total,
+            completed=before.steps_done,
+            visible=not before.pilot,
         )
-        expected = before.calls_expected or 0
+        expected = before.requests_expected or 0
         answers = bars.add_task(
             "Model answers",
             total=expected,
-            completed=min(before.calls, expected),
+            completed=min(before.usage.calls + before.usage.cache_hits, expected),
             visible=expected > 0,
         )
         logged = time.monotonic()
@@ -145,29 +164,49 @@ def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
                 err.print(bars.get_renderable())
 
         listener = runs.Listener(lambda: advance(steps, 1), lambda count: advance(answers, count))
-        status = runs.run(home, before.ref, listener)
-    show(err, f"Model calls made: {status.calls - before.calls:,}.")
+        status = runs.run(home, before.ref, listener, before.pilot)
+    show(err, f"Model calls made: {status.usage.calls - before.usage.calls:,}.")
     return status
 
 
 def _confirm(checkpoint: Checkpoint) -> None:
-    ref = checkpoint.review.ref
+    ref, subject = (
+        checkpoint.review.ref + " --pilot" * checkpoint.review.pilot,
+        checkpoint.review.subject,
+    )
     if not sys.stdin.isatty():
         raise SociumError(
-            f"{ref} is not approved, and there is no terminal to ask in. Pass --yes to approve "
+            f"There is no terminal to ask in, so {subject} is not approved. Pass --yes to approve "
             f"what is shown above, or run `socium approve {ref}`."
         )
-    if not typer.confirm(f"Approve {ref}?", err=True):
-        raise SociumError(f"{ref} was not approved, so nothing ran.")
+    if not typer.confirm(f"Approve {subject}?", err=True):
+        raise SociumError(f"Nothing ran, because {subject} was not approved.")
 
 
 def _route(yes: bool) -> checkpoints.Route:
     return "--yes" if yes else "terminal" if sys.stdin.isatty() else "command"
 
 
-def _chosen(home: Home, study: str | None) -> str:
-    waiting = [checkpoint.review.ref for checkpoint in checkpoints.pending(home)]
-    return study or _only(waiting, "waiting for approval")
+def _chosen(home: Home, study: str | None, pilot: bool) -> tuple[str, bool]:
+    if study:
+        return study, pilot
+    reviews = (checkpoint.review for checkpoint in checkpoints.pending(home))
+    waiting = {r.subject: (r.ref, r.pilot) for r in reviews if r.pilot or not pilot}
+    return waiting[_only(list(waiting), "waiting for approval")]
+
+
+def _usage(status: RunStatus) -> list[Block]:
+    rows = [
+        (
+            step,
+            *map("{:,}".format, (u.calls, u.cache_hits, u.tokens_in, u.tokens_out)),
+            money(u.cost) if status.usage.cost else "",
+            f"{u.seconds:,.1f}",
+        )
+        for step, u in [*status.usage_by_step.items(), ("All", status.usage)]
+    ]
+    headings = ["Step", "Calls", "Cache hits", "Tokens in", "Tokens out", "Cost", "Seconds"]
+    return ["", table(headings, rows)] if status.usage_by_step else []
 
 
 def _only(refs: list[str], doing: str) -> str:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from socium.cli.command import HomeOption, Output, command
 from socium.home.folder import Home
+from socium.llm.checks import examine
 
 app = typer.Typer()
 
@@ -37,18 +38,27 @@ def _mcp(
 
 
 @command(app, "doctor")
-def _doctor(home: Home) -> Output:
-    """Start the MCP server as a client would, and print the set-up for yours."""
+def _doctor(
+    home: Home, alias: Annotated[str | None, Argument(help="Check only this model.")] = None
+) -> Output:
+    """Send each model one small request, start the MCP server, and print a client's set-up."""
     from socium.assistant.connection import tool_names
 
+    verdicts = examine(home, alias)
+    lines = [f"{v.alias} ({v.address}) {v.state}: {v.detail}" for v in verdicts]
+    failed = any(verdict.state == "fails" for verdict in verdicts)
+    if alias:
+        return Output({"home": home.path, "models": verdicts}, lines, failed)
     launch = [sys.executable, "-P", "-m", "socium", "mcp", "--home", str(home.path)]
     tools = tool_names(launch)
     config = {"mcpServers": {"socium": {"command": launch[0], "args": launch[1:]}}}
     return Output(
-        {"home": home.path, "tools": tools, "client_config": config},
+        {"home": home.path, "models": verdicts, "tools": tools, "client_config": config},
         [
             f"Home: {home.path}",
+            *lines,
             f"The MCP server starts and offers {len(tools)} tools. Add this to your client:",
             json.dumps(config, indent=2),
         ],
+        failed,
     )

@@ -112,10 +112,18 @@ def _diff(
 
 
 @command(app, "show")
-def _show(home: Home, study: StudyArgument) -> Output:
+def _show(
+    home: Home,
+    study: StudyArgument,
+    prompts: Annotated[
+        bool, Option("--prompts", help="Write out all its prompts' phrases.")
+    ] = False,
+) -> Output:
     """Print a version's spec, in a form that `edit --spec` reads."""
     shown = history.show(home, study)
-    return Output(shown, [f"# {shown.ref}", dump(shown.spec).rstrip()])
+    written = {"behavior": shown.spec["behavior"] | {"prompts": shown.prompts}}
+    spec = shown.spec | written if prompts and shown.prompts else shown.spec
+    return Output(shown, [f"# {shown.ref}", dump(spec).rstrip()])
 
 
 @command(app, "examples")

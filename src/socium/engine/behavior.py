@@ -3,11 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+import pyarrow as pa
+
 from socium.engine.draws import Draws
 from socium.engine.interventions import Message
-from socium.engine.scenario import Actions, Columns, Scenario
+from socium.engine.items import Actions
+from socium.engine.scenario import Columns, Scenario
 from socium.signals.bundle import Briefing
-from socium.tables.columns import Codes
+from socium.tables.columns import Codes, categorical
+
+SOURCES = ("llm", "fallback:rule", "fallback:llm", "missing")
+"""Who decided, where a model was asked. Reusing a stored answer does not change it."""
 
 
 @dataclass(frozen=True)
@@ -19,30 +26,51 @@ class Observation:
 
 @dataclass(frozen=True)
 class Situation:
-    """What a model said about one choice, for all the agents who share a prompt."""
+    """What a model was asked about one item, for all the agents who share its replies."""
 
+    model: str
     prompt: str
-    """With the options in the study's own order."""
+    """The first of its prompts."""
     requests: list[str]
-    """The keys of the stored answers, one for each order of the options."""
-    chances: list[float]
-    order_gap: float
+    """The keys of the stored replies, one for each order of the options or each sample."""
+    trimmed: int
+    """How many messages and figures were left out to fit the context."""
+    ratings: list[str] = field(default_factory=list)
+    """The keys of the stored similarities, if replies were placed on a scale."""
+    chances: list[float] | None = None
+    order_gap: float | None = None
     """The largest total variation distance between two orders of the options."""
-    coverage: float
+    coverage: float | None = None
+    """The probability that fell on the options."""
 
 
 @dataclass(frozen=True)
 class Trace:
+    """For each agent, positions in `situations`, in the statuses of a reply, and in SOURCES."""
+
     situations: list[Situation]
     of_agent: Codes
+    status: Codes
+    """Of the study's own model, whatever a fallback then did."""
+    source: Codes
+    fallback: Codes
+    """The situation that a fallback model was asked about, or -1."""
 
 
 @dataclass(frozen=True)
 class Decisions:
     actions: Actions
-    source: str
-    """Who decided, such as "rule" or "llm". Reusing a stored answer does not change it."""
     traces: dict[str, Trace] = field(default_factory=dict)
+    """Empty if a rule decided."""
+
+    def sources(self, agents: int) -> pa.Array:
+        """Each agent's label, such as `llm+missing` if its items had different sources."""
+        if not self.traces:
+            return categorical(np.zeros(agents, np.int8), ["rule"])
+        mixes = np.bitwise_or.reduce([1 << trace.source for trace in self.traces.values()])
+        found, codes = np.unique(mixes, return_inverse=True)
+        labels = ["+".join(s for bit, s in enumerate(SOURCES) if mix >> bit & 1) for mix in found]
+        return categorical(codes, labels)
 
 
 class Behavior(Protocol):

@@ -4,20 +4,21 @@ import hashlib
 import io
 import platform
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from socium.engine.behavior import Situation, Trace
+from socium.engine.behavior import SOURCES, Situation, Trace
 from socium.engine.scenario import State
 from socium.engine.step import Step
 from socium.errors import SociumError
 from socium.home.blobs import read_verified
 from socium.home.disk import publish, write_synced
+from socium.llm.requests import STATUSES
 from socium.schema import Record
-from socium.tables.columns import from_parquet, to_parquet
+from socium.tables.columns import categorical, from_parquet, to_parquet
 
 RESERVED_COLUMNS = ("replicate", "step", "agent_id", "source")
 
@@ -93,18 +94,26 @@ class Panel:
         return State(agents, dict(np.load(io.BytesIO(self._read(replicate, step, "world.npz")))))
 
     def traces(self, replicate: int, step: int) -> dict[str, Trace]:
-        """For each choice that a model made, the situation that each agent was in."""
+        """For each item that a model was asked about, the situation that each agent was in."""
         if "decisions.parquet" not in self.record(replicate, step).files:
             return {}
-        decisions = from_parquet(self._read(replicate, step, "decisions.parquet"))
+        decisions = self.decisions(replicate, step)
         situations: dict[str, list[Situation]] = {}
         for row in from_parquet(self._read(replicate, step, "situations.parquet")).to_pylist():
             situations.setdefault(row.pop("item"), []).append(Situation(**row))
-        by_item = decisions["situation"].to_numpy().reshape(len(situations), -1)
+        decisions = decisions.rename_columns({"situation": "of_agent"})
+        by_item = {name: decisions[name].to_numpy() for name in ("of_agent", "fallback")}
+        for name, levels in (("status", STATUSES), ("source", SOURCES)):
+            by_item[name] = pc.index_in(decisions[name], pa.array(levels)).to_numpy()
+        split = {name: codes.reshape(len(situations), -1) for name, codes in by_item.items()}
         return {
-            item: Trace(found, of_agent)
-            for (item, found), of_agent in zip(situations.items(), by_item, strict=True)
+            item: Trace(found, **{name: codes[index] for name, codes in split.items()})
+            for index, (item, found) in enumerate(situations.items())
         }
+
+    def decisions(self, replicate: int, step: int) -> pa.Table:
+        """One row for each agent and each item that a model was asked about."""
+        return from_parquet(self._read(replicate, step, "decisions.parquet"))
 
     def _read(self, replicate: int, step: int, name: str) -> bytes:
         sha256 = self.record(replicate, step).files[name]
@@ -124,12 +133,15 @@ def _trace_files(step: Step) -> dict[str, bytes]:
                 "round": np.zeros(len(ids), np.int16),
                 "agent_id": ids,
                 "item": pa.repeat(item, len(ids)),
+                "source": categorical(trace.source, SOURCES),
+                "status": categorical(trace.status, STATUSES),
                 "situation": trace.of_agent,
+                "fallback": trace.fallback,
             }
         )
         for item, trace in traces.items()
     ]
-    situations = [{"item": i, **asdict(s)} for i, trace in traces.items() for s in trace.situations]
+    situations = [{"item": i, **vars(s)} for i, trace in traces.items() for s in trace.situations]
     return {
         "decisions.parquet": _compact(pa.concat_tables(decisions)),
         "situations.parquet": to_parquet(pa.Table.from_pylist(situations)),

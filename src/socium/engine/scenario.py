@@ -3,51 +3,38 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from socium.engine.draws import Draws
+from socium.engine.items import Actions, Choice, Item
 from socium.population.roster import Roster
 from socium.schema import Section
 from socium.stats.keyed import Floats
-from socium.tables.columns import Codes, column, encode
 
 Columns = dict[str, NDArray[Any]]
 """Named arrays with one entry per agent, in the roster's order."""
 
-Actions = dict[str, Codes]
-"""For each choice, the position of the option that each agent took."""
 
+class Say(Protocol):
+    """Fills `$names` into a sentence, after putting the sentence into the study's language."""
 
-@dataclass(frozen=True)
-class Choice:
-    """One item of the action space."""
-
-    name: str
-    question: str
-    options: tuple[str, ...]
-    ordered: bool = False
-    actual: str | None = None
-    """The roster field that holds what the real person chose."""
-
-    def taken(self, panel: pa.Table) -> Codes:
-        """The position of each agent's option, from one step of the panel."""
-        codes, levels = encode(column(panel, self.name))
-        return np.array([self.options.index(level) for level in levels], np.int64)[codes]
+    def __call__(self, sentence: str, /, **values: object) -> str: ...
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A share of agents, or a mean of their own shares, that is tracked at every step."""
+    """A mean over agents that is tracked at every step."""
 
     name: str
     label: str
     headline: bool = True
     topic: str = ""
     """Shared by measures that are read together, such as the options of one question."""
+    share: bool = True
+    """Whether it lies between 0 and 1, and is read as a percentage."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +62,8 @@ class Scenario(ABC, Generic[P]):
         self.roster = roster
 
     @abstractmethod
-    def choices(self) -> list[Choice]: ...
+    def items(self) -> list[Item]:
+        """The action space."""
 
     @abstractmethod
     def measures(self) -> list[Measure]: ...
@@ -84,6 +72,9 @@ class Scenario(ABC, Generic[P]):
     def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
         """Each measure for each agent, from one step of the panel alone; NaN if undefined."""
 
+    def choices(self) -> list[Choice]:
+        return [item for item in self.items() if isinstance(item, Choice)]
+
     def setup(self, draws: Draws) -> State:
         return State()
 
@@ -91,11 +82,12 @@ class Scenario(ABC, Generic[P]):
         """Each agent's own slice of the world."""
         return {}
 
-    def describe(self, view: Mapping[str, Any]) -> list[str]:
+    def describe(self, view: Mapping[str, Any], say: Say) -> list[str]:
         """One agent's slice in words: the situation, never what to do about it."""
         return []
 
     def apply(self, state: State, actions: Actions, draws: Draws) -> State:
+        """An agent whose action is missing does nothing."""
         return state
 
 

@@ -1,22 +1,22 @@
 """The one step function, which serves live runs, rehearsals, branches and resumes."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from socium.engine.behavior import Behavior, Decisions, Observation
 from socium.engine.draws import SETUP, Draws
 from socium.engine.interventions import Intervention, messages_by, settings_at
+from socium.engine.items import parts
 from socium.engine.scenario import Scenario, State
 from socium.population.roster import Roster
 from socium.schema import Section, parse
 from socium.signals.bundle import Bundle
 from socium.stats.intervals import weighted_mean
-from socium.tables.columns import categorical
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class Step:
         for part in (self.state.agents, self.state.world, self.decisions.actions):
             for name, values in sorted(part.items()):
                 hashed.update(f"{name} {values.dtype.str} {values.shape}".encode())
-                hashed.update(values.tobytes())
+                is_text = values.dtype == object
+                hashed.update(json.dumps(values.tolist()).encode() if is_text else values.tobytes())
         return hashed.hexdigest()
 
 
@@ -86,9 +87,11 @@ def _take_step(simulation: Simulation, behavior: Behavior, draws: Draws, state: 
     state = scenario.apply(state, decisions.actions, draws)
 
     actions = {
-        c.name: categorical(decisions.actions[c.name], c.options) for c in scenario.choices()
+        name: values
+        for part in parts(*scenario.items())
+        for name, values in part.columns(decisions.actions[part.name]).items()
     }
-    source = categorical(np.zeros(len(roster), np.int8), [decisions.source])
+    source = decisions.sources(len(roster))
     rows = pa.table({"agent_id": roster.ids, **state.agents, **actions, "source": source})
     metrics = {
         name: weighted_mean(v, roster.weights) for name, v in scenario.outcomes(rows).items()

@@ -1,63 +1,137 @@
-"""Model calls that a person granted to a version, and the calls spent against them."""
+"""What a person allowed a version to spend on models, and what it has spent."""
 
 import sqlite3
+from dataclasses import dataclass
+from typing import Self
 
-from socium.errors import SociumError
+from socium.errors import Paused
+from socium.home.disk import Database
 from socium.home.folder import Home
+from socium.schema import Record
 
 TABLES = """
-CREATE TABLE IF NOT EXISTS grants (version TEXT NOT NULL, calls INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS allowances (
+    version TEXT PRIMARY KEY, calls INTEGER NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS spending (
     version TEXT NOT NULL, step INTEGER NOT NULL, calls INTEGER NOT NULL,
-    PRIMARY KEY (version, step));
-CREATE INDEX IF NOT EXISTS grants_by_version ON grants (version);
+    tokens_in INTEGER NOT NULL, tokens_out INTEGER NOT NULL, cost REAL NOT NULL,
+    cache_hits INTEGER NOT NULL, seconds REAL NOT NULL, PRIMARY KEY (version, step));
 """
+_FIELDS = ("calls", "tokens_in", "tokens_out", "cost", "cache_hits", "seconds")
+_ADD = (
+    "INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+    + ", ".join(f"{name} = {name} + excluded.{name}" for name in _FIELDS)
+)
+_ROUNDING = 1e-9
 
 
-class AllowanceSpent(SociumError):
-    """The next calls would pass what the person granted."""
+@dataclass(slots=True)
+class Usage:
+    calls: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    cost: float = 0
+    cache_hits: int = 0
+    seconds: float = 0
+
+    def __add__(self, other: Self) -> "Usage":
+        return Usage(*(getattr(self, name) + getattr(other, name) for name in _FIELDS))
+
+    def __sub__(self, other: Self) -> "Usage":
+        return Usage(*(getattr(self, name) - getattr(other, name) for name in _FIELDS))
+
+    @property
+    def tokens(self) -> int:
+        return self.tokens_in + self.tokens_out
 
 
-def grant(db: sqlite3.Connection, version: str, calls: int) -> None:
-    """Leave exactly `calls` to spend, so that grants never pile up; 0 withdraws what is left.
+class Cap(Record):
+    calls: int = 0
+    tokens: int = 0
+    cost: float = 0
+
+    def passed_by(self, usage: Usage) -> str | None:
+        """The first of the three limits that `usage` is over."""
+        if usage.calls > self.calls:
+            return "calls"
+        if usage.tokens > self.tokens:
+            return "tokens"
+        return "cost" if usage.cost > self.cost + _ROUNDING else None
+
+
+class AllowanceSpent(Paused):
+    """The next request could pass what the person granted."""
+
+    def __init__(self, left: Cap, needed: Usage) -> None:
+        limit = left.passed_by(needed) or "calls"
+        have, need = (max(0, getattr(side, limit)) for side in (left, needed))
+        super().__init__(
+            f"The run is paused at its cap on {limit}: {have:,.6g} left, and the next request may "
+            f"take {need:,.6g}. Approve the version again to grant its budget anew, then run it; "
+            "nothing is lost."
+        )
+
+
+def grant(db: sqlite3.Connection, version: str, cap: Cap) -> None:
+    """Leave exactly `cap` to spend, so that grants never pile up; an empty one withdraws the rest.
 
     It takes the decision's own transaction, so that neither is stored without the other.
     """
-    left = _total(db, "grants", version) - _total(db, "spending", version)
-    db.execute("INSERT INTO grants VALUES (?, ?)", (version, calls - left))
+    db.execute(
+        "INSERT OR REPLACE INTO allowances VALUES (?, ?, ?, ?)",
+        (version, cap.calls, cap.tokens, cap.cost),
+    )
 
 
 class Allowance:
     def __init__(self, home: Home, version: str) -> None:
-        self._home = home
+        self._db = Database(home.database, TABLES)
         self._version = version
 
-    def debit(self, step: int, calls: int) -> None:
-        """Pay before sending, so that calls in flight count even if the process dies."""
-        with self._home.transaction(TABLES) as db:
-            granted, spent = (_total(db, table, self._version) for table in ("grants", "spending"))
-            if spent + calls > granted:
-                raise AllowanceSpent(
-                    f"The allowance is used up: {spent:,} of {granted:,} model calls are spent, "
-                    f"and the next request needs {calls:,}. Approve the version again to grant "
-                    "more, then run it; nothing is lost."
-                )
-            db.execute(
-                "INSERT INTO spending VALUES (?, ?, ?) "
-                "ON CONFLICT DO UPDATE SET calls = calls + excluded.calls",
-                (self._version, step, calls),
-            )
+    def debit(self, step: int, usage: Usage) -> None:
+        """Pay the most that requests can take before sending them.
 
-    def granted(self) -> int:
-        with self._home.transaction(TABLES) as db:
-            return _total(db, "grants", self._version)
+        So those in flight count against the cap, and stay paid for if the process dies.
+        """
+        with self._db.transaction() as db:
+            if (left := self._left(db)).passed_by(usage):
+                raise AllowanceSpent(left, usage)
+            self._add(db, step, usage)
 
-    def spent_by_step(self) -> dict[int, int]:
-        with self._home.transaction(TABLES) as db:
-            query = "SELECT step, calls FROM spending WHERE version = ? ORDER BY step"
-            return dict(db.execute(query, (self._version,)).fetchall())
+    def correct(self, step: int, difference: Usage) -> None:
+        """Replace what was debited by what was really used."""
+        with self._db.transaction() as db:
+            self._add(db, step, difference)
 
+    def left(self) -> Cap:
+        with self._db.transaction() as db:
+            return self._left(db)
 
-def _total(db: sqlite3.Connection, table: str, version: str) -> int:
-    query = f"SELECT COALESCE(SUM(calls), 0) FROM {table} WHERE version = ?"
-    return int(db.execute(query, (version,)).fetchone()[0])
+    def by_step(self) -> dict[int, Usage]:
+        with self._db.transaction() as db:
+            query = f"SELECT step, {', '.join(_FIELDS)} FROM spending WHERE version = ? ORDER BY 1"
+            rows = db.execute(query, (self._version,)).fetchall()
+        # Debits and their corrections cancel only to within rounding.
+        return {
+            step: Usage(calls, read, written, round(cost, 9) + 0.0, hits, round(seconds, 3))
+            for step, calls, read, written, cost, hits, seconds in rows
+        }
+
+    def spent(self) -> Usage:
+        return sum(self.by_step().values(), Usage())
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _left(self, db: sqlite3.Connection) -> Cap:
+        query = "SELECT calls, tokens, cost FROM allowances WHERE version = ?"
+        row = db.execute(query, (self._version,)).fetchone()
+        return Cap(**row) if row else Cap()
+
+    def _add(self, db: sqlite3.Connection, step: int, usage: Usage) -> None:
+        db.execute(_ADD, (self._version, step, *(getattr(usage, name) for name in _FIELDS)))
+        db.execute(
+            "UPDATE allowances SET calls = calls - ?, tokens = tokens - ?, cost = cost - ? "
+            "WHERE version = ?",
+            (usage.calls, usage.tokens, usage.cost, self._version),
+        )

@@ -1,11 +1,12 @@
-"""The person's `config.toml`: the only place where model addresses and key names live."""
+"""The person's `config.toml`: the only place where model addresses, key names and prices live."""
 
-from typing import Literal, Self
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import tomlkit
 from filelock import FileLock
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from tomlkit.exceptions import TOMLKitError
 
 from socium.errors import SociumError
@@ -13,27 +14,81 @@ from socium.home.disk import write_atomic
 from socium.home.folder import Home
 from socium.schema import Month, Section, parse
 
+BackendName = Literal["embedded", "vllm", "openai", "anthropic"]
+
+
+def _address(url: str) -> str:
+    parts = urlsplit(url := url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a url such as http://127.0.0.1:8000.")
+    if parts.username or parts.password or parts.query or parts.fragment:
+        raise ValueError("keep secrets out of the url; name a variable with --key-env.")
+    return url.rstrip("/")
+
+
+Addresses = Annotated[
+    list[Annotated[str, AfterValidator(_address)]],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+
+
+class Abilities(Section):
+    """What a model can do, as `socium model add` found it. The defaults assume little."""
+
+    logprobs: bool = False
+    replies: Literal["schema", "json", "text", "values"] = "text"
+    """What is enforced: a JSON schema, any JSON, nothing, or single values but no JSON objects."""
+    context: int | None = Field(None, ge=64)
+    overhead: int = Field(64, ge=0)
+    """The tokens that the chat template and the server add to a prompt."""
+    thinking: int = Field(0, ge=0)
+    """The tokens that each reply may spend on hidden reasoning."""
+    seed: bool = True
+    temperature: bool = True
+    length_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+
+
+class Prices(Section):
+    """Per million tokens, in one currency throughout the home."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached: float | None = Field(None, ge=0)
+    """For input that the provider reads from its own cache."""
+
 
 class ModelEntry(Section):
     """What a model alias stands for."""
 
-    backend: Literal["embedded", "vllm"]
+    backend: BackendName
     model: str = Field(min_length=1)
-    url: str | None = None
+    url: Addresses = []
     key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    keychain: bool = False
     released: Month | None = None
+    weights: str | None = Field(None, min_length=1)
+    """The person's own name for the weights, which is then trusted in place of a check."""
+    concurrency: int | None = Field(None, ge=1, le=4096)
+    timeout: float = Field(300, gt=0, le=86_400)
+    batches: bool = False
+    prices: Prices | None = None
+    abilities: Abilities | None = None
 
     @model_validator(mode="after")
-    def _address_fits_backend(self) -> Self:
+    def _fits_backend(self) -> Self:
         if self.backend == "embedded":
-            if self.url or self.key_env:
-                raise ValueError("an embedded model runs here, so it takes no url or key.")
-            return self
-        address = urlsplit(self.url or "")
-        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
-            raise ValueError("a vLLM model needs its server's url, such as http://127.0.0.1:8000.")
-        if address.username or address.password or address.query:
-            raise ValueError("keep secrets out of the url; name a variable with --key-env.")
+            if self.url or self.key_env or self.keychain or self.concurrency or self.weights:
+                raise ValueError(
+                    "an embedded model runs here, so it takes no url, key, concurrency or weights."
+                )
+        elif not self.url and self.backend != "anthropic":
+            raise ValueError("this backend needs its server's url, such as http://127.0.0.1:8000.")
+        if len(set(self.url)) < len(self.url):
+            raise ValueError("a url is listed twice.")
+        if self.key_env and self.keychain:
+            raise ValueError("a key comes from a variable or from the keychain; choose one.")
+        if self.batches and (self.backend != "anthropic" or len(self.url) > 1):
+            raise ValueError("batches need the anthropic backend, at a single url.")
         return self
 
 
@@ -46,12 +101,21 @@ def read_config(home: Home) -> Config:
 
 
 def save_model(home: Home, alias: str, entry: ModelEntry) -> None:
-    """Add or replace one alias, keeping the person's comments and layout."""
+    """Add or replace one alias."""
+    written = entry.model_dump(exclude_defaults=True)
+    _edit_models(home, lambda models: models.__setitem__(alias, written))
+
+
+def delete_model(home: Home, alias: str) -> None:
+    _edit_models(home, lambda models: models.pop(alias, None))
+
+
+def _edit_models(home: Home, edit: Callable[[Any], None]) -> None:
+    """The person's comments and layout are kept."""
     with FileLock(home.path / "config.toml.lock"):
         read_config(home)
         document = _document(home)
-        models = document.setdefault("models", tomlkit.table(is_super_table=True))
-        models[alias] = entry.model_dump(exclude_none=True)
+        edit(document.setdefault("models", tomlkit.table(is_super_table=True)))
         write_atomic(home.path / "config.toml", tomlkit.dumps(document).encode())
 
 

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -45,17 +45,43 @@ def write_atomic(path: Path, data: bytes) -> None:
         write_synced(draft, data)
 
 
-@contextmanager
-def transaction(path: Path, tables: str) -> Iterator[sqlite3.Connection]:
-    """One serialised SQLite transaction, with `tables` created if they are missing."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # SQLite's own waiting polls ever more slowly, so a busy writer could starve the others.
-    with (
-        FileLock(f"{path}.lock", poll_interval=0.002),
-        closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db,
-    ):
-        db.row_factory = sqlite3.Row
-        db.executescript(tables)
-        db.execute("BEGIN IMMEDIATE")
-        yield db  # Closing without a commit rolls back.
-        db.execute("COMMIT")
+class Database:
+    """An SQLite file, opened on first use, with `tables` created if they are missing.
+
+    A commit outlasts this process at once, and a power cut after `sync` or `close`.
+    """
+
+    def __init__(self, path: Path, tables: str) -> None:
+        self.path = path
+        self._tables = tables
+        self._connection: sqlite3.Connection | None = None
+        # SQLite's own waiting polls ever more slowly, so a busy writer could starve the others.
+        self._lock = FileLock(f"{path}.lock", poll_interval=0.002)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._locked() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def sync(self) -> None:
+        with self._locked() as db:
+            db.execute("PRAGMA wal_checkpoint(FULL)")
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def _locked(self) -> Iterator[sqlite3.Connection]:
+        if not self._connection:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._lock:
+            if not self._connection:
+                self._connection = db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+                db.row_factory = sqlite3.Row
+                db.executescript(
+                    f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {self._tables}"
+                )
+            yield self._connection

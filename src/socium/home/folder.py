@@ -3,15 +3,15 @@
 import json
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from socium.errors import SociumError, listed
 from socium.home.blobs import Blobs
-from socium.home.disk import transaction, write_atomic
+from socium.home.disk import Database, write_atomic
 
 FORMAT = 1
 
@@ -27,6 +27,7 @@ class Home:
         chosen = path or os.environ.get("SOCIUM_HOME") or user_data_path("socium", appauthor=False)
         self.path = Path(chosen).expanduser().resolve()
         self.inbox = self.path / "inbox"
+        self.database = self.path / "studies.db"
         self.blobs = Blobs(self.path / "blobs")
         self._allowed = (
             None if allowed is None else [p.expanduser().resolve() for p in (self.inbox, *allowed)]
@@ -34,9 +35,13 @@ class Home:
         self._check_format()
         self.inbox.mkdir(exist_ok=True)
 
-    def transaction(self, tables: str) -> AbstractContextManager[sqlite3.Connection]:
-        """A transaction on the database of studies, checkpoints and allowances."""
-        return transaction(self.path / "studies.db", tables)
+    @contextmanager
+    def transaction(self, tables: str) -> Iterator[sqlite3.Connection]:
+        """A durable transaction on the database of studies, checkpoints and allowances."""
+        with closing(Database(self.database, tables)) as database:
+            with database.transaction() as db:
+                yield db
+            database.sync()
 
     def run_folder(self, version: str) -> Path:
         return self.path / "runs" / version[:32]

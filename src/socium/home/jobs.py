@@ -16,8 +16,7 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from socium.errors import SociumError
-from socium.home.allowances import AllowanceSpent
+from socium.errors import Paused, SociumError
 from socium.home.disk import write_atomic
 from socium.schema import Record
 
@@ -129,7 +128,7 @@ def _ending(error: BaseException) -> tuple[State, str]:
     match error:
         case Cancelled():
             return "cancelled", str(error)
-        case AllowanceSpent():
+        case Paused():
             return "paused", str(error)
         case KeyboardInterrupt():
             return "interrupted", "It was stopped from the keyboard. Run it again to resume."

@@ -1,18 +1,31 @@
-"""Getting answers: from the run's own records, else the cache, else the model, at a cost."""
+"""Getting replies: from the run's own records, else the cache, else the model, at a cost."""
 
-import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
 
-from socium.errors import SociumError
-from socium.home.allowances import Allowance
-from socium.llm.answers import AnswerStore
-from socium.llm.requests import Answer, Backend, Request, Unavailable
+from socium.home.allowances import Allowance, Usage
+from socium.home.config import ModelEntry
+from socium.llm.answers import Cache, Records
+from socium.llm.backends.anthropic import Anthropic
+from socium.llm.deferred import Deferred
+from socium.llm.models import connect
+from socium.llm.requests import OnFailure, Reply, Request
+from socium.llm.sending import Sender
+from socium.llm.tariff import Tariff
+from socium.llm.tries import Tries
+from socium.schema import digest
 
-RETRY_SECONDS = (0.5, 2.0)
-T = TypeVar("T")
+
+@dataclass(frozen=True)
+class _Link:
+    """An alias, once its weights are known."""
+
+    send: Callable[[Tries, int, Callable[[], None]], None]
+    shelf: str
+    enforced: bool
 
 
 class Dispatcher:
@@ -20,101 +33,104 @@ class Dispatcher:
 
     def __init__(
         self,
-        connect: Callable[[], Backend],
-        records: AnswerStore,
-        cache: AnswerStore,
+        locate: Callable[[str], ModelEntry],
+        records: Records,
+        cache: Cache,
         allowance: Allowance,
+        folder: Path,
         on_answers: Callable[[int], None],
     ) -> None:
-        self._connect = connect
-        self._records = records
-        self._cache = cache
-        self._allowance = allowance
-        self._on_answers = on_answers
+        self._locate, self._folder, self._on_answers = locate, folder, on_answers
+        self._open = ExitStack()
+        self._records = self._open.enter_context(closing(records))
+        self._cache = self._open.enter_context(closing(cache))
+        self._allowance = self._open.enter_context(closing(allowance))
+        self._links: dict[str, _Link] = {}
 
-    def ask(self, requests: Sequence[Request], step: int) -> list[Answer]:
-        known = self._records.get(self._records.model() or "", requests)
-        # Sorted prompts share prefixes with their neighbours, which a server's cache rewards.
-        missing = sorted(set(requests) - known.keys(), key=lambda request: request.prompt)
-        if missing:
-            known |= self._keep(self._cached(missing))
-            missing = [request for request in missing if request not in known]
-            size = self._backend.batch_size
-            for start in range(0, len(missing), size):
-                known |= self._keep(self._call(missing[start : start + size], step))
-        return [known[request] for request in requests]
+    def ask(
+        self,
+        alias: str,
+        requests: Sequence[Request],
+        step: int,
+        retries: int = 0,
+        on_failure: OnFailure | None = None,
+    ) -> dict[str, Reply]:
+        known, failures = self.attempt(alias, requests, step, retries, on_failure)
+        # Only now that the run goes on are they final. After a pause they are tried afresh.
+        known |= {request.key: reply for request, reply in self._records.put(alias, failures)}
+        self._records.sync()
+        return known
+
+    def attempt(
+        self,
+        alias: str,
+        requests: Sequence[Request],
+        step: int,
+        retries: int,
+        on_failure: OnFailure | None = None,
+    ) -> tuple[dict[str, Reply], list[tuple[Request, Reply]]]:
+        """The stored replies, and the new failures, which are not stored as answers."""
+        wanted = {request.key: request for request in requests}
+        known = self._records.get(alias, list(wanted))
+        for key, reply in known.items():
+            if reply.status != "ok" and on_failure:
+                on_failure(wanted[key], reply, False)
+        failures: list[tuple[Request, Reply]] = []
+        if len(known) == len(wanted):
+            return known, failures
+
+        def keep(answered: Sequence[tuple[Request, Reply]]) -> None:
+            known.update((r.key, reply) for r, reply in self._records.put(alias, answered))
+
+        started, hits = time.monotonic(), 0
+        try:
+            link = self._link(alias, step)
+            cached = self._cache.get(link.shelf, [key for key in wanted if key not in known])
+            keep([(wanted[key], reply) for key, reply in cached.items()])
+            self._on_answers(hits := len(cached))
+            missing = [key for key in wanted if key not in known]
+            earlier = {
+                key: len(bad) for key, bad in self._records.bad_tries(alias, missing).items()
+            }
+            tries = Tries((wanted[key] for key in missing), retries, earlier, link.enforced)
+
+            def pulse() -> None:
+                heard = tries.harvest()
+                if heard.good:
+                    keep(self._cache.put(link.shelf, heard.good))
+                if heard.retried or heard.failed:
+                    self._records.log(alias, heard.retried + heard.failed)
+                failures.extend(heard.failed)
+                for request, reply in heard.failed if on_failure else ():
+                    assert on_failure
+                    on_failure(request, reply, True)
+                self._on_answers(len(heard.good) + len(heard.failed))
+
+            if missing:
+                link.send(tries, step, pulse)
+        finally:
+            seconds = time.monotonic() - started
+            self._allowance.correct(step, Usage(cache_hits=hits, seconds=seconds))
+        return known, failures
 
     def close(self) -> None:
-        if "_backend" in self.__dict__:
-            self._backend.close()
+        self._open.close()
 
-    @cached_property
-    def _backend(self) -> Backend:
-        return self._connect()
-
-    @cached_property
-    def _model(self) -> str:
-        now, before = _patiently(self._backend.fingerprint), self._records.model()
-        if before not in (None, now):
-            raise SociumError(
-                f"Earlier answers of this version or its parent came from {before}, and the alias "
-                f"now leads to {now}. Mixing them would spoil the comparison. Restore the model, "
-                "or edit the study so that it runs afresh from step 0."
-            )
-        return now
-
-    @property
-    def _cache_key(self) -> str:
-        return f"{self._model} {self._backend.address}"
-
-    def _cached(self, requests: Sequence[Request]) -> dict[Request, Answer]:
-        try:
-            return self._cache.get(self._cache_key, requests)
-        except sqlite3.DatabaseError as error:
-            raise SociumError(
-                f"The cache {self._cache.path} cannot be read ({error}). Delete it and run again; "
-                "no result depends on it."
-            ) from None
-
-    def _call(self, batch: Sequence[Request], step: int) -> dict[Request, Answer]:
-        def attempt() -> list[Answer]:
-            self._allowance.debit(step, len(batch))
-            return self._backend.score(batch)
-
-        answers = dict(zip(batch, _patiently(attempt), strict=True))
-        return self._cache.put(self._cache_key, answers)
-
-    def _keep(self, answers: Mapping[Request, Answer]) -> dict[Request, Answer]:
-        standing = self._records.put(self._model, answers)
-        self._on_answers(len(standing))
-        return standing
-
-
-class Rehearsal:
-    """Notes what a run would ask, and answers evenly, so that no model is called."""
-
-    def __init__(self) -> None:
-        self.asked: dict[Request, None] = {}
-
-    def ask(self, requests: Sequence[Request], step: int) -> list[Answer]:
-        self.asked |= dict.fromkeys(requests)
-        even = {
-            n: Answer(chances=[1 / n] * n, coverage=1, tokens=0)
-            for n in {request.options for request in requests}
-        }
-        return [even[request.options] for request in requests]
-
-
-def _patiently(attempt: Callable[[], T]) -> T:
-    for pause in RETRY_SECONDS:
-        try:
-            return attempt()
-        except Unavailable:
-            time.sleep(pause)
-    try:
-        return attempt()
-    except Unavailable as error:
-        raise SociumError(
-            f"{error} Gave up after {len(RETRY_SECONDS) + 1} tries. Finished steps and answers "
-            "are kept: run again to resume."
-        ) from None
+    def _link(self, alias: str, step: int) -> _Link:
+        if alias in self._links:
+            return self._links[alias]
+        entry = self._locate(alias)
+        backends = [self._open.enter_context(closing(b)) for b in connect(alias, entry)]
+        sender, first = Sender(entry, backends, self._allowance), backends[0]
+        identity = sender.identify(step, lambda: self._on_answers(0))
+        self._records.bind(alias, identity)
+        # Without a canary, only the address can tell apart two models that have one name.
+        told_apart = identity.chances or entry.weights
+        place = digest([identity.name, [] if told_apart else sorted(entry.url)])[:16]
+        send = sender.send
+        if entry.batches and isinstance(first, Anthropic):
+            ledger = self._folder / f"batches-{alias}.db"
+            send = Deferred(first, Tariff(entry, first.abilities), self._allowance, ledger).send
+        enforced = first.abilities.replies in ("schema", "values")
+        self._links[alias] = _Link(send, self._cache.shelf(place, identity), enforced)
+        return self._links[alias]

@@ -1,76 +1,116 @@
-"""What is asked of a model, what comes back, and what a backend must do."""
+"""What is asked of a model, and what comes back."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from string import ascii_uppercase
-from typing import Protocol
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, get_args
 
-from socium.errors import SociumError
-from socium.schema import Record, digest
+from socium.llm.shapes import Shape
 
-LETTERS = ascii_uppercase
+# Hosted servers give no more than 20 logprobs, and some models have no token for later letters.
+LETTERS = "ABCDEFGHIJKLMNOPQRST"
+
+Status = Literal["ok", "invalid", "refused", "truncated", "failed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
-@dataclass(frozen=True)
-class Request:
-    """A prompt whose reply should be one of the first `options` letters."""
+@dataclass(eq=False)
+class Request(ABC):
+    """Requests with the same key are the same request, and are paid for once."""
 
     prompt: str
+    key: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.key = hashlib.sha256(f"{self.settings()}\n{self.prompt}".encode()).hexdigest()[:32]
+
+    @abstractmethod
+    def settings(self) -> str:
+        """All that identifies it besides the prompt, on one line. Stored answers rely on this."""
+
+    @property
+    def most_out(self) -> int:
+        """The most tokens that its reply can have."""
+        return 1
+
+
+@dataclass(eq=False)
+class Score(Request):
+    """The chance that a reply starts with each of the first `options` letters."""
+
     options: int
 
-    @cached_property
-    def key(self) -> str:
-        return digest(["letter logprobs", self.prompt, self.options])[:32]
+    def settings(self) -> str:
+        return f"score {self.options}"
 
 
-class Answer(Record):
-    chances: list[float]
-    """Of each letter, summing to 1."""
-    coverage: float
+@dataclass(eq=False)
+class Generate(Request):
+    shape: Shape
+    draw: str
+    """Sets apart replies to one prompt, and seeds them alike in a branch and its parent."""
+    temperature: float
+    max_tokens: int
+
+    def settings(self) -> str:
+        return json.dumps(
+            ["generate", repr(self.shape), self.draw, float(self.temperature), self.max_tokens]
+        )
+
+    @property
+    def most_out(self) -> int:
+        return self.max_tokens
+
+    def seed(self, bad_replies: int) -> int:
+        """A bad reply changes the seed, or a deterministic server would only repeat it."""
+        hashed = hashlib.sha256(f"{bad_replies} {self.draw}".encode()).digest()
+        return int.from_bytes(hashed[:4]) >> 1
+
+
+@dataclass(eq=False)
+class Rate(Request):
+    """How near the text in `prompt` is to each of some statements, as chances."""
+
+    anchors: tuple[str, ...]
+
+    def settings(self) -> str:
+        return json.dumps(["rate", self.anchors])
+
+
+@dataclass(slots=True)
+class Reply:
+    status: Status = "ok"
+    text: str = ""
+    """As the model wrote it. For a score, its likeliest first token."""
+    value: Any = None
+    """Chances that sum to 1, or what the text means under its shape."""
+    coverage: float | None = None
     """How much of the model's probability fell on any of the letters."""
-    tokens: int
+    problem: str = ""
+    model: str = ""
+    """As the server names it in this reply."""
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    """Hidden reasoning included. None if the server gave no count."""
+    tokens_cached: int = 0
+    """The part of the input that the provider read from its own cache."""
+    tokens_stored: int = 0
+    """The part that it wrote there."""
+
+
+OnFailure = Callable[[Request, Reply, bool], None]
+"""Hears of each request that ends badly, and whether that is news. It may raise to stop the run."""
 
 
 class Asker(Protocol):
-    def ask(self, requests: Sequence[Request], step: int) -> list[Answer]: ...
-
-
-class Backend(Protocol):
-    batch_size: int
-    address: str
-    """Two servers can give one name to different weights, so the cache keeps them apart."""
-
-    def fingerprint(self) -> str:
-        """Names the weights now behind the model's name, without making a model call."""
-
-    def score(self, requests: Sequence[Request]) -> list[Answer]: ...
-
-    def close(self) -> None: ...
-
-
-class Unavailable(SociumError):
-    """A failure that may pass if the request is sent again."""
-
-
-def letter_tokens(letter: str, tokenize: Callable[[str], Sequence[int]]) -> list[int]:
-    """The single tokens that spell a letter, with or without a leading space."""
-    spellings = [tokenize(letter), tokenize(" " + letter)]
-    tokens = sorted({spelling[0] for spelling in spellings if len(spelling) == 1})
-    if not tokens:
-        raise SociumError(
-            f"This model has no single token for the option letter {letter}. "
-            f"Use at most {LETTERS.index(letter)} options, or another model."
-        )
-    return tokens
-
-
-def read_answer(
-    logprobs: Mapping[int, float], letters: Sequence[Sequence[int]], tokens: int
-) -> Answer:
-    masses = [sum(math.exp(logprobs[token]) for token in letter) for letter in letters]
-    total = sum(masses)
-    if not 0 < total < 1.01:  # NaN fails this too.
-        raise Unavailable(f"The model's probabilities for the options sum to {total}.")
-    return Answer(chances=[mass / total for mass in masses], coverage=total, tokens=tokens)
+    def ask(
+        self,
+        alias: str,
+        requests: Sequence[Request],
+        step: int,
+        retries: int = 0,
+        on_failure: OnFailure | None = None,
+    ) -> dict[str, Reply]:
+        """A reply under each request's key. Once this returns, failures too are final."""

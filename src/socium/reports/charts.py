@@ -24,8 +24,9 @@ def trajectories(
     rows = [{"arm": arm, **p.model_dump()} for arm, points in arms.items() for p in points]
     steps = max(row["step"] for row in rows) + 1
     base = _chart(rows).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
+    axis = _percent_axis() if rows[0]["share"] else alt.Axis(tickCount=5)
     y, low = (
-        alt.Y(field, title=None, scale=alt.Scale(zero=False), axis=_percent_axis())
+        alt.Y(field, title=None, scale=alt.Scale(zero=False), axis=axis)
         for field in ("value:Q", "low:Q")
     )
     band = base.mark_area(opacity=0.14).encode(low, y2="high:Q")
@@ -43,7 +44,11 @@ def effects(found: Sequence[Effect], title: str, days: Sequence[str], fork: int 
         {
             "group": GROUPS[e.group],
             "step": e.step + 0.13 * (groups.index(e.group) - (len(groups) - 1) / 2),
-            **{k: v if v is None else 100 * v for k, v in e if k in ("value", "low", "high")},
+            **{
+                k: v if v is None or not e.share else 100 * v
+                for k, v in e
+                if k in ("value", "low", "high")
+            },
         }
         for e in found
     ]

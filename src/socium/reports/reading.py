@@ -7,6 +7,7 @@ from typing import Any
 from socium.analysis.effects import Effect, Group
 from socium.analysis.estimates import Point
 from socium.analysis.realism import Realism
+from socium.analysis.replies import Steadiness
 from socium.engine.scenario import Measure
 from socium.home.folder import Home
 from socium.reports import wording
@@ -41,6 +42,7 @@ class Summary(Record):
     groups: list[Group]
     realism_of: str
     realism: list[Realism]
+    replies: Steadiness | None
 
 
 def read(home: Home, ref: str, against: str | None) -> Reading:
@@ -52,7 +54,8 @@ def read(home: Home, ref: str, against: str | None) -> Reading:
     measures = [measure for measure in known if measure.headline] or known
     warnings = [*map(wording.verdict, own.realism), *own.warnings]
     if comparison:
-        warnings = list(dict.fromkeys(warnings + comparison.warnings))
+        others = [w for w in comparison.warnings if w.removeprefix(f"{node.ref}: ") not in warnings]
+        warnings += others
     findings = wording.findings(measures, own, comparison)
     return Reading(node, version, own, comparison, measures, findings, warnings)
 
@@ -69,9 +72,12 @@ def summary(home: Home, ref: str, against: str | None) -> Summary:
         warnings=found.warnings,
         interval=(comparison or own).interval,
         points=_thinned(own.points, found.measures),
-        effects=[e for e in _thinned(effects, found.measures) if e.low != e.high or e.value],
+        effects=[
+            e for e in _thinned(effects, found.measures) if not e.low == e.high == e.value == 0
+        ],
         groups=comparison.groups if comparison else [],
         realism_of=own.realism_of,
+        replies=own.steadiness,
         realism=[
             score.model_copy(update={"shares": [s for s in score.shares if not s.field]})
             for score in own.realism

@@ -9,6 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from socium import __version__
 from socium.analysis.estimates import trajectories
 from socium.analysis.realism import Realism
+from socium.behaviors.llm import LlmSpec
+from socium.engine.draws import Draws
+from socium.engine.items import Text, parts
 from socium.engine.scenario import Measure
 from socium.home.disk import write_atomic
 from socium.home.folder import Home
@@ -17,12 +20,14 @@ from socium.reports import wording
 from socium.reports.reading import read
 from socium.schema import Record
 from socium.study_state import checkpoints, runs
+from socium.study_state.model_review import money, ways_in_words
 from socium.study_state.review import design_in_words
 from socium.study_state.spec_files import dump
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
 MOST_CHARTS = 12
+MOST_QUOTES = 8
 MOST_LEVELS_CHARTED = 12
 
 
@@ -53,7 +58,9 @@ def write_report(
         drawn = [charts.trajectories(points, f"{measure.label}, all agents", days, fork)]
         if comparison:
             effects = [e for e in comparison.effects if e.measure == measure.name]
-            title = f"{comparison.b} minus {comparison.a}, in percentage points"
+            title = (
+                f"{comparison.b} minus {comparison.a}" + ", in percentage points" * measure.share
+            )
             drawn.append(charts.effects(effects, title, days, fork))
         return drawn
 
@@ -67,7 +74,7 @@ def write_report(
             for option in (options[:1] if len(options) == 2 else options[:MOST_CHARTS])
         ]
 
-    charted = _charted(version.draw.fit.rows)
+    charted, behavior = _charted(version.draw.fit.rows), version.spec.behavior_spec()
     page = _template().render(
         **vars(found),
         control=baseline,
@@ -76,6 +83,8 @@ def write_report(
         fit_figure=charts.fit(charted) if charted else None,
         design=design_in_words(node, version),
         prompt=_prompt(version),
+        ways=ways_in_words(version, behavior) if isinstance(behavior, LlmSpec) else [],
+        texts=_texts(version),
         lineage=_lineage(home, [control, node] if control else [node]),
         versions_tried=len(Tree(home).nodes(node.study)),
         spec=dump(version.spec.model_dump(mode="json")),
@@ -106,6 +115,16 @@ def _prompt(version: Version) -> str | None:
     return max((s.prompt for t in traces.values() for s in t.situations), key=len, default=None)
 
 
+def _texts(version: Version) -> dict[str, list[str]]:
+    run = version.spec.run
+    asked = parts(*version.run.simulation.scenario_at(run.steps - 1).items())
+    if not (texts := [part for part in asked if isinstance(part, Text)]):
+        return {}
+    luck = Draws(run.seed, 0, run.steps - 1).uniform("quote", version.roster.ids)
+    rows = version.panel.rows(0, run.steps - 1).take(luck.argsort())
+    return {t.question: rows[t.name].drop_null()[:MOST_QUOTES].to_pylist() for t in texts}
+
+
 def _lineage(home: Home, nodes: list[Node]) -> list[dict[str, Any]]:
     """The runs that a report rests on, parents first."""
     entries: dict[str, dict[str, Any]] = {}
@@ -127,6 +146,6 @@ def _template() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"words": wording, "socium_version": __version__}
+    environment.globals |= {"words": wording, "money": money, "socium_version": __version__}
     environment.filters["count"] = "{:,}".format
     return environment.get_template("report.html")

@@ -1,5 +1,6 @@
 """Results as sentences. Every figure in them comes from a stored result."""
 
+import math
 from collections.abc import Sequence
 
 from socium.analysis.effects import EVERYONE, NOT_REACHED, REACHED, Effect
@@ -27,22 +28,32 @@ def percent(share: float | None, digits: int = 1) -> str:
     return "undefined" if share is None else f"{100 * share:.{digits}f}%"
 
 
-def points(difference: float | None) -> str:
-    if difference is None:
+def level(point: Point, value: float | None) -> str:
+    """A value of a point's measure."""
+    return percent(value) if point.share else _number(value)
+
+
+def difference(point: Point, value: float | None) -> str:
+    """In percentage points for a share, and else in the measure's own unit."""
+    if value is None:
         return "undefined"
-    text = f"{100 * difference:+.1f}"
-    return text.replace("-", "\N{MINUS SIGN}") if float(text) else "0.0"
+    text = f"{100 * abs(value):.1f}" if point.share else _number(abs(value))
+    return text if set(text) <= set("0.") else ("+" if value > 0 else "\N{MINUS SIGN}") + text
 
 
-def points_interval(estimate: Estimate) -> str:
+def difference_interval(effect: Effect) -> str:
+    if effect.low is None or effect.high is None:
+        return "no interval"
+    most = 1 if effect.share else math.inf
+    low, high = max(effect.low, -most), min(effect.high, most)
+    return f"{difference(effect, low)} to {difference(effect, high)}"
+
+
+def level_interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return "no interval"
-    return f"{points(max(estimate.low, -1))} to {points(min(estimate.high, 1))}"
-
-
-def percent_interval(estimate: Estimate) -> str:
-    if estimate.low is None or estimate.high is None:
-        return "no interval"
+    if isinstance(estimate, Point) and not estimate.share:
+        return f"{_number(estimate.low)} to {_number(estimate.high)}"
     return f"{percent(max(estimate.low, 0))} to {percent(min(estimate.high, 1))}"
 
 
@@ -92,8 +103,8 @@ def _level(measures: Sequence[Measure], own: Results) -> str:
     parts: list[str] = []
     for measure in measures:
         point = last_point(own, measure.name)
-        interval = _bracketed(point, percent_interval(point), first=not parts)
-        parts.append(f"{_lowered(measure.label)} was {percent(point.value)} {interval}")
+        interval = _bracketed(point, level_interval(point), first=not parts)
+        parts.append(f"{_lowered(measure.label)} was {level(point, point.value)} {interval}")
     return f"At the last step, the {'; '.join(parts)}."
 
 
@@ -103,18 +114,19 @@ def _effect(measures: Sequence[Measure], comparison: Comparison) -> str:
     effects = [last_effects(comparison, m.name)[REACHED if reached else EVERYONE] for m in measures]
     if len(measures) > 1:
         parts = [
-            f"{_lowered(m.label)} {points(e.value)} "
-            + _bracketed(e, points_interval(e), first=e is effects[0])
+            f"{_lowered(m.label)} {difference(e, e.value)} "
+            + _bracketed(e, difference_interval(e), first=e is effects[0])
             for m, e in zip(measures, effects, strict=True)
         ]
         return f"{who} differences from {comparison.a}, in percentage points: {'; '.join(parts)}."
     [effect] = effects
     only_added = comparison.exact and all(change.before is None for change in comparison.changes)
     control = "without the intervention" if only_added else f"in {comparison.a}"
+    unit = " percentage points" if effect.share else ""
     sentence = (
-        f"{who} {_lowered(measures[0].label)} ended at {percent(effect.b)}, against "
-        f"{percent(effect.a)} {control}: {points(effect.value)} percentage points "
-        f"{_bracketed(effect, points_interval(effect), first=True)}."
+        f"{who} {_lowered(measures[0].label)} ended at {level(effect, effect.b)}, against "
+        f"{level(effect, effect.a)} {control}: {difference(effect, effect.value)}{unit} "
+        f"{_bracketed(effect, difference_interval(effect), first=True)}."
     )
     if effect.low is not None and _spans_zero(effect):
         sentence += " That cannot be told from no effect."
@@ -131,3 +143,9 @@ def _spans_zero(estimate: Estimate) -> bool:
 
 def _lowered(label: str) -> str:
     return label[:1].lower() + label[1:]
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

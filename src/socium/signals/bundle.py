@@ -49,12 +49,12 @@ class Signal(Record):
     unit: str
     values: list[Reading]
 
-    def in_words(self) -> str:
+    def amount(self, reading: Reading) -> str:
         before, after = (self.unit, "") if self.unit in _CURRENCIES else ("", self.unit)
-        figures = [
-            f"{before}{reading.value:.12g}{after} ({moments.period_in_words(reading.period)})"
-            for reading in self.values
-        ]
+        return f"{before}{reading.value:.12g}{after}"
+
+    def in_words(self) -> str:
+        figures = [f"{self.amount(r)} ({moments.period_in_words(r.period)})" for r in self.values]
         return f"{self.label}: {', '.join(figures) or 'not yet published'}."
 
 

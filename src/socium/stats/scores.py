@@ -28,3 +28,8 @@ def shares_among_others(
     np.add.at(own, pair, answers)
     others = in_cell[cells] - own[pair] + weights.sum() / len(own) / options
     return np.asarray(others / others.sum(axis=1, keepdims=True))
+
+
+def largest_gap(distributions: Floats) -> float:
+    """The largest total variation distance between two rows."""
+    return float(np.abs(distributions[:, None] - distributions).sum(axis=2).max() / 2)

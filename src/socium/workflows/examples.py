@@ -5,7 +5,8 @@ from typing import Any
 
 from socium import examples
 from socium.home.folder import Home
-from socium.llm.models import add_model, aliases, pin
+from socium.llm.checks import register
+from socium.llm.models import aliases
 from socium.population import samples
 from socium.population.pools import Pools
 from socium.schema import Section, digest, parse
@@ -13,6 +14,7 @@ from socium.signals import importing
 from socium.signals.store import SignalStore
 from socium.study_state import editing
 from socium.study_state.editing import Edited
+from socium.study_state.freezing import pins
 from socium.study_state.spec import StudySpec, read_spec, with_changes
 from socium.study_state.spec_files import load_file
 from socium.study_state.tree import Author, Node, Tree
@@ -81,16 +83,17 @@ def _alias(home: Home, model: str) -> str:
     """An alias as it is; a Hugging Face name or a folder gets an alias of its own."""
     if model in aliases(home) or "/" not in model:
         return model
-    return add_model(home, f"embedded-{digest(model)[:6]}", backend="embedded", model=model).alias
+    alias = f"embedded-{digest(model)[:6]}"
+    return register(home, alias, None, {}, backend="embedded", model=model).alias
 
 
 def _version_with(home: Home, name: str, spec: StudySpec, reason: str) -> Node:
     tree, written = Tree(home), spec.model_dump(mode="json")
-    model = pin(home, spec.behavior["model"]) if "model" in spec.behavior else None
+    models = pins(home, spec)
     nodes = tree.nodes(name)
     for node in nodes:
         version = tree.open(node.ref)[1]
-        if node.fork is None and (version.spec, version.manifest.model) == (spec, model):
+        if node.fork is None and (version.spec, version.manifest.models) == (spec, models):
             return node
     if nodes:
         return editing.edit(home, nodes[0].ref, "person", spec=written, reason=reason)

@@ -8,6 +8,7 @@ from socium.population.roster import DrawReport
 from socium.schema import Record
 from socium.study_state import checkpoints, runs
 from socium.study_state.diff import Change, differences
+from socium.study_state.pilots import account
 from socium.study_state.runs import RunStatus
 from socium.study_state.tree import Node, Tree
 
@@ -26,6 +27,8 @@ class Log(Record):
 class Shown(Node):
     spec: dict[str, Any]
     draw: DrawReport
+    prompts: dict[str, str] | None
+    """Every phrase of its prompts. `behavior.prompts` replaces them by name."""
 
 
 class Diff(Record):
@@ -44,7 +47,7 @@ def log(home: Home, name: str) -> Log:
 
 
 def overview(home: Home) -> list[RunStatus]:
-    """Each study's current version, and any other that is running or awaits approval."""
+    """Each study's current version, and any other, or pilot, that runs or awaits approval."""
     tree, statuses = Tree(home), []
     for name in tree.names():
         current = tree.find(name)
@@ -52,12 +55,17 @@ def overview(home: Home) -> list[RunStatus]:
             status = runs.status(home, node.ref)
             if node == current or status.state == "running" or status.approval == "pending":
                 statuses.append(status)
+            if checkpoints.latest(home, account(node.key, pilot=True)):
+                pilot = runs.status(home, node.ref, pilot=True)
+                statuses += [pilot] * (pilot.state == "running" or pilot.approval == "pending")
     return statuses
 
 
 def show(home: Home, ref: str) -> Shown:
     node, version = Tree(home).open(ref)
-    return Shown(**dict(node), spec=version.spec.model_dump(mode="json"), draw=version.draw)
+    prompts = version.wording.prompts if version.manifest.model else None
+    spec = version.spec.model_dump(mode="json")
+    return Shown(**dict(node), spec=spec, draw=version.draw, prompts=prompts)
 
 
 def diff(home: Home, a: str, b: str | None = None) -> Diff:

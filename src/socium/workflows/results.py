@@ -2,12 +2,13 @@
 
 from socium.analysis.effects import Effects, paired_effects
 from socium.analysis.estimates import Trajectories, trajectories
-from socium.analysis.realism import Realism, Steadiness, realism, steadiness
+from socium.analysis.realism import Realism, realism
+from socium.analysis.replies import Steadiness, steadiness
 from socium.behaviors.llm import LlmSpec
-from socium.errors import SociumError
+from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.study_state import runs
-from socium.study_state.cautions import cautions
+from socium.study_state.cautions import cautions, trimming_warning
 from socium.study_state.diff import Change, differences
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
@@ -49,18 +50,7 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
 def results(home: Home, ref: str) -> Results:
     node, version = finished(home, ref)
     behavior, steady = version.spec.behavior_spec(), steadiness(version.run)
-    warnings = cautions(version)
-    if steady and steady.coverage < LOW_COVERAGE:
-        warnings.append(
-            f"The model put only {steady.coverage:.0%} of its probability on the option letters, "
-            "so these chances may not be what it would say. Try another model or template."
-        )
-    if steady and steady.order_gap > LARGE_ORDER_GAP:
-        warnings.append(
-            "Reordering the options alone moved the model's chances by "
-            f"{100 * steady.order_gap:.0f} percentage points on average. Results average over the "
-            "orders, but they rest on weak preferences."
-        )
+    warnings = cautions(version) + _reply_warnings(steady)
     persona = behavior.persona if isinstance(behavior, LlmSpec) else []
     return Results(
         **dict(trajectories(version.run)),
@@ -78,6 +68,11 @@ def compare(home: Home, first: str, second: str) -> Comparison:
     node_b, b = finished(home, Tree(home).beside(node_a, second).ref)
     exact = a.trunk.key == b.trunk.key
     warnings = list(dict.fromkeys(cautions(a) + cautions(b)))
+    warnings += [
+        f"{node.ref}: {line}"
+        for node, version in ((node_a, a), (node_b, b))
+        for line in _failure_warning(steadiness(version.run))
+    ]
     if not exact:
         warnings.insert(
             0,
@@ -102,3 +97,39 @@ def control_for(home: Home, node: Node, against: str | None) -> str | None:
     if against:
         return Tree(home).beside(node, against).ref
     return None if node.fork is None else node.parent_ref
+
+
+def reply_warnings(home: Home, ref: str) -> list[str]:
+    """What went wrong with a finished version's replies."""
+    return _reply_warnings(steadiness(finished(home, ref)[1].run))
+
+
+def _reply_warnings(steady: Steadiness | None) -> list[str]:
+    if steady is None:
+        return []
+    warnings = _failure_warning(steady) + trimming_warning(steady.trimmed)
+    if steady.coverage is not None and steady.coverage < LOW_COVERAGE:
+        warnings.append(
+            f"The model put only {steady.coverage:.0%} of its probability on the option letters, "
+            "so these chances may not be what it would say. Try another model, template or "
+            "behavior.ask."
+        )
+    if steady.order_gap is not None and steady.order_gap > LARGE_ORDER_GAP:
+        warnings.append(
+            "Reordering the options alone moved the model's chances by "
+            f"{100 * steady.order_gap:.0f} percentage points on average. Results average over the "
+            "orders, but they rest on weak preferences."
+        )
+    return warnings
+
+
+def _failure_warning(steady: Steadiness | None) -> list[str]:
+    if steady is None or not (failed := steady.decisions - steady.statuses.get("ok", 0)):
+        return []
+    kinds = listed(f"{n:,} {status}" for status, n in steady.statuses.items() if status != "ok")
+    ends = listed(f"{n:,} {source}" for source, n in steady.sources.items() if source != "llm")
+    return [
+        f"{failed:,} of {steady.decisions:,} decisions ({failed / steady.decisions:.1%}) had no "
+        f"usable reply ({kinds}). Their sources: {ends}. Failures need not fall at random, so the "
+        "answers that are left may be biased."
+    ]

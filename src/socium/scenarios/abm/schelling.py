@@ -10,12 +10,17 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from socium.engine.draws import Draws
-from socium.engine.scenario import Actions, Choice, Columns, Measure, Ruled, Scenario, State
+from socium.engine.items import Actions, Choice, Item
+from socium.engine.scenario import Columns, Measure, Ruled, Say, Scenario, State
 from socium.schema import Section
 from socium.stats.keyed import Floats
 
 DECISION = Choice("decision", "Do you stay in your home, or move elsewhere?", ("Stay", "Move"))
 MOVE = DECISION.options.index("Move")
+STREET = (
+    "You live in a town of two groups. Of the eight homes around yours, $alike belong to your "
+    "group, $others belong to the other group, and $empty are empty."
+)
 
 
 class SchellingParams(Section):
@@ -35,7 +40,7 @@ class Schelling(Scenario[SchellingParams], Ruled):
     def side(self) -> int:
         return max(3, math.ceil(math.sqrt(round(len(self.roster) / self.params.density, 6))))
 
-    def choices(self) -> list[Choice]:
+    def items(self) -> list[Item]:
         return [DECISION]
 
     def measures(self) -> list[Measure]:
@@ -54,13 +59,9 @@ class Schelling(Scenario[SchellingParams], Ruled):
     def observe(self, state: State) -> Columns:
         return {name: state.agents[name] for name in ("alike", "neighbours")}
 
-    def describe(self, view: Mapping[str, Any]) -> list[str]:
+    def describe(self, view: Mapping[str, Any], say: Say) -> list[str]:
         alike, others = view["alike"], view["neighbours"] - view["alike"]
-        return [
-            "You live in a town of two groups. Of the eight homes around yours, "
-            f"{alike} belong to your group, {others} belong to the other group, "
-            f"and {8 - alike - others} are empty."
-        ]
+        return [say(STREET, alike=alike, others=others, empty=8 - alike - others)]
 
     def rule(self, view: Columns, draws: Draws) -> Actions:
         return {"decision": (~self._content(view["alike"], view["neighbours"])).astype(np.int64)}

@@ -1,0 +1,48 @@
+"""How well a model's replies held up over a run."""
+
+from collections import Counter
+from itertools import product
+
+import numpy as np
+
+from socium.engine.behavior import SOURCES
+from socium.engine.run import Run
+from socium.llm.requests import STATUSES
+from socium.schema import Record
+
+
+class Steadiness(Record):
+    """Over all the decisions that a model was asked for. None stands for what was not measured."""
+
+    decisions: int
+    statuses: dict[str, int]
+    sources: dict[str, int]
+    order_gap: float | None
+    coverage: float | None
+    trimmed: int
+    """How many situations had to lose messages or figures."""
+
+
+def steadiness(run: Run) -> Steadiness | None:
+    statuses, sources, trimmed = Counter[str](), Counter[str](), 0
+    sums, counts = np.zeros(2), np.zeros(2)
+    for replicate, step in product(range(run.simulation.replicates), range(run.simulation.steps)):
+        if not (traces := run.panel.traces(replicate, step)):
+            return None
+        for trace in traces.values():
+            statuses.update(dict(zip(STATUSES, np.bincount(trace.status).tolist(), strict=False)))
+            sources.update(dict(zip(SOURCES, np.bincount(trace.source).tolist(), strict=False)))
+            trimmed += sum(bool(situation.trimmed) for situation in trace.situations)
+            found = np.array([(s.order_gap, s.coverage) for s in trace.situations], float)
+            agents = np.bincount(trace.of_agent, minlength=len(found))
+            sums += agents @ np.nan_to_num(found)
+            counts += agents @ ~np.isnan(found)
+    order_gap, coverage = (s / n if n else None for s, n in zip(sums, counts, strict=True))
+    return Steadiness(
+        decisions=statuses.total(),
+        statuses=+statuses,
+        sources=+sources,
+        order_gap=order_gap,
+        coverage=coverage,
+        trimmed=trimmed,
+    )

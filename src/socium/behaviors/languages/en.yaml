@@ -1,0 +1,33 @@
+prompts:
+  template: |-
+    You are taking part in a study.
+    $persona
+
+    $situation
+
+    $question
+    $options
+
+    $instruction
+  trait: "$field: $value."
+  today: Today is $day $month_name $year.
+  signal: "$label: $figures."
+  figure: $value ($period_name)
+  unpublished: not yet published
+  heard: "You have heard: $message"
+  option: $letter. $text
+  choose: Answer with the letter of one option.
+  choose_group: Answer with the letter of the line that holds your choice.
+  state: >-
+    Of 100 people like you, in your situation, how many would choose each option? The numbers
+    must add up to 100.
+  react: Say what you think, in your own words, in one or two sentences. Give no rating or number.
+  several: Answer with the letters of the options that apply, from $least to $most of them.
+  number: Answer with one number, in digits.
+  whole_number: Answer with one whole number, in digits.
+  at_least: The lowest allowed is $low.
+  at_most: The highest allowed is $high.
+  text: Answer in your own words, in at most $words words.
+  reason: First think it over in "reasoning", in at most $words words.
+  json: "Reply with JSON only, in this form: $form"
+glossary: {}

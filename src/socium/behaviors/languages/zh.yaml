@@ -1,0 +1,38 @@
+prompts:
+  template: |-
+    你正在参加一项研究。
+    $persona
+
+    $situation
+
+    $question
+    $options
+
+    $instruction
+  trait: $field：$value。
+  today: 今天是${year}年${month}月${day}日。
+  signal: $label：$figures。
+  figure: $value（$period）
+  unpublished: 尚未公布
+  heard: 你听说：$message
+  option: $letter. $text
+  choose: 请只回答一个选项的字母。
+  choose_group: 请只回答你的选择所在那一行的字母。
+  state: 在100个与你相似、处境相同的人中，选择每个选项的各有多少人？这些数字之和必须为100。
+  react: 请用一两句自己的话说说你的想法，不要打分，也不要给出数字。
+  several: 请回答所有符合的选项的字母，最少${least}个，最多${most}个。
+  number: 请用阿拉伯数字回答一个数。
+  whole_number: 请用阿拉伯数字回答一个整数。
+  at_least: 最小为$low。
+  at_most: 最大为$high。
+  text: 请用自己的话回答，不超过${words}字。
+  reason: 请先在 "reasoning" 中写下你的考虑，不超过${words}字。
+  json: 只回复JSON，格式如下：$form
+glossary:
+  Do you stay in your home, or move elsewhere?: 你是留在现在的住处，还是搬到别处？
+  Stay: 留下
+  Move: 搬走
+  ? >-
+    You live in a town of two groups. Of the eight homes around yours, $alike belong to your
+    group, $others belong to the other group, and $empty are empty.
+  : 你住的小镇上有两个群体。你家周围的八处住房中，${alike}处住着你所属群体的人，${others}处住着另一个群体的人，${empty}处空置。

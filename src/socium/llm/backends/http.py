@@ -1,0 +1,136 @@
+"""Talking JSON to a model server, with every failure given its kind."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic_core import from_json, to_json
+
+from socium.errors import Paused, SociumError
+from socium.llm.backends.base import Fault, Rejected
+
+QUICK_PAUSES = (0.1, 0.4)
+MOST_QUICK_WAIT = 5
+_BUSY = (408, 409, 425, 429, 502, 503, 529)
+_NO_CREDIT = ("insufficient_quota", "credit balance", "billing_error", "usage limit")
+T = TypeVar("T")
+
+
+class Http:
+    def __init__(self, address: str, key: str, timeout: float) -> None:
+        self.address = address
+        self._key = key
+        self._client = client(address, timeout)
+        self._headers = {"Content-Type": "application/json"}
+        self._headers |= {"Authorization": f"Bearer {key}"} if key else {}
+
+    def call(self, path: str, body: Any = None) -> Any:
+        try:
+            reply = self._client.request(
+                "GET" if body is None else "POST",
+                self.address + path,
+                content=None if body is None else to_json(body),
+                headers=self._headers,
+            )
+        except httpx2.HTTPError as error:
+            raise connection_fault(self.address, error) from None
+        if not reply.is_success:
+            raise status_error(self.address + path, reply, self._key)
+        with reading(self.address):
+            return from_json(reply.content, cache_strings="keys")
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def client(address: str, timeout: float) -> httpx2.Client:
+    return httpx2.Client(
+        timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
+        # Servers close idle connections after 5 s, and a request that met that would be lost.
+        limits=httpx2.Limits(max_connections=None, keepalive_expiry=3),
+        # A proxy cannot reach this computer's own ports.
+        trust_env=urlsplit(address).hostname not in ("127.0.0.1", "localhost", "::1"),
+    )
+
+
+def connection_fault(address: str, error: BaseException | None) -> Fault:
+    name = type(error).__name__
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        cause = "Its certificate is not trusted." if "CERTIFICATE" in str(error) else ""
+        return Fault(
+            "unreachable", f"Cannot reach {address} ({name}). {cause or 'Is the server running?'}"
+        )
+    if isinstance(error, httpx2.TimeoutException):
+        return Fault(
+            "lost", f"{address} sent no reply in time. A slow one needs a longer --timeout."
+        )
+    return Fault("lost", f"The connection to {address} was lost ({name}).")
+
+
+def status_error(url: str, reply: httpx2.Response, key: str) -> SociumError:
+    # A server may echo the key that it refused.
+    text = " ".join((reply.text.replace(key, "[key]") if key else reply.text).split())
+    status, problem = reply.status_code, f"{url} answered {reply.status_code}: {text[:300]}"
+    if status == 402 or any(sign in text for sign in _NO_CREDIT):
+        return Paused(f"{problem} The account is out of credit. Add some, then run again.")
+    if status in _BUSY:
+        return Fault("busy", problem, _retry_after(reply.headers))
+    if reply.is_server_error:
+        return Fault("lost" if status == 504 else "broken", problem, _retry_after(reply.headers))
+    if status in (401, 403):
+        return SociumError(
+            f"{problem} Give its key with `socium model add --key-env` or --keychain."
+        )
+    if status in (404, 405) or reply.is_redirect:
+        return SociumError(f"{problem} Check the model's name, --url and --backend.")
+    return Rejected(problem)
+
+
+@contextmanager
+def reading(address: str, hint: str = "") -> Iterator[None]:
+    """A reply of another form is a failure, never an answer."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        problem = f"{address} sent a reply that cannot be read ({repr(error)[:100]}). {hint}"
+        raise Fault("broken", problem.strip()) from None
+
+
+def persistently(attempt: Callable[[], T]) -> T:
+    """For requests that cost nothing: ride out a stray fault; longer ones are for the caller."""
+    for pause in QUICK_PAUSES:
+        try:
+            return attempt()
+        except Fault as fault:
+            if fault.kind == "unreachable" or (fault.retry_after or 0) > MOST_QUICK_WAIT:
+                raise
+            time.sleep(max(pause, fault.retry_after or 0))
+    return attempt()
+
+
+def count(value: Any) -> int:
+    """A number of tokens from a reply."""
+    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**31:
+        raise ValueError(f"{value!r} is no count of tokens")
+    return value
+
+
+def _retry_after(headers: httpx2.Headers) -> float | None:
+    """Servers write it as seconds, as a date, or in a header of its own as milliseconds."""
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) * scale
+        except (KeyError, ValueError):
+            continue
+        return max(0, seconds) if math.isfinite(seconds) else None
+    try:
+        moment = parsedate_to_datetime(headers["retry-after"])
+    except (KeyError, ValueError):
+        return None
+    return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())

@@ -1,0 +1,181 @@
+"""What a version will ask of its models and may cost, worked out with no model call."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from socium.behaviors.llm import LlmSpec
+from socium.engine.step import take_steps
+from socium.errors import SociumError
+from socium.home.allowances import Cap, Usage
+from socium.llm.identity import canary
+from socium.llm.models import addresses, locate
+from socium.llm.rehearsal import Rehearsal, Tally
+from socium.llm.requests import Request
+from socium.llm.tariff import Tariff
+from socium.schema import Record
+from socium.stats.intervals import replicate_mean
+from socium.study_state.spec import Budget
+from socium.study_state.versions import Version
+
+# Other answers lead interacting agents into situations that a rehearsal never met.
+UNFORESEEN = 3
+# Room for the requests that a crash or a sleep loses in flight, and for checking servers again.
+SPARE_REQUESTS, SPARE_CHECKS = 64, 10
+_AMOUNTS = ("calls", "tokens_in", "tokens_out", "cost")
+
+
+class Estimate(Record):
+    requests: int
+    """The distinct requests in a rehearsal. If agents interact, a run's will differ."""
+    low: Cap
+    high: Cap
+    priced: bool
+
+
+class Trial(Record):
+    """What a pilot's requests each used, over all their tries."""
+
+    usage: list[Usage]
+    failures: int
+    seconds: float
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Forecast:
+    version: Version
+    behavior: LlmSpec
+    tariffs: dict[str, Tariff]
+    rehearsal: Rehearsal
+    trimmed: int
+    """How many situations had to lose messages or figures."""
+
+    @property
+    def prompt(self) -> str:
+        """The longest, which has a broadcast in it if any has."""
+        longest = self.tally.longest or self.rehearsal.whole[self.behavior.model].longest
+        return longest.prompt if longest else ""
+
+    @property
+    def tally(self) -> Tally:
+        """Of the study's own model, without what a branch's ancestors have asked."""
+        return self.rehearsal.new[self.behavior.model]
+
+    def estimate(self, trial: Trial | None = None) -> Estimate:
+        """From no retry and the shortest replies, up to every try made and every reply full."""
+        behavior, low, high = self.behavior, Usage(), Usage()
+        interacting = self.version.spec.scenario_type().interacting
+        # One reply for each agent is as many whatever they decide, but a branch's may all differ.
+        scale = UNFORESEEN if interacting and behavior.ask != "generate" else 1
+        for alias, tally in (self.rehearsal.whole if interacting else self.rehearsal.new).items():
+            own = self.rehearsal.new[alias]
+            least, most = own.low, _times(tally.high, scale * (1 + behavior.retries))
+            if trial and alias == behavior.model:
+                least, most = _refined(trial, least, most, tally.high.calls * scale)
+            low += least + (self._checks(alias, least=True) if own.longest else Usage())
+            high += most + self._spare(alias, tally)
+        if (other := behavior.stand_in()) and high.calls:
+            # Failures could fall in any situation, but on only so many agents.
+            share = behavior.max_failures if other.ask == "generate" else 1
+            for alias, tally in _rehearse(self.version, other, self.tariffs)[0].whole.items():
+                high += _times(tally.high, share * scale * (1 + other.retries))
+                high += self._spare(alias, tally)
+        return self._estimate(sum(t.low.calls for t in self.rehearsal.new.values()), low, high)
+
+    def pilot_estimate(self) -> Estimate:
+        alias, tally = self.behavior.model, Tally()
+        tally.add(self.tally.sample, self.tariffs[alias])
+        high = _times(tally.high, 1 + self.behavior.retries) + self._spare(alias, tally)
+        return self._estimate(tally.low.calls, tally.low + self._checks(alias, least=True), high)
+
+    def _estimate(self, requests: int, low: Usage, high: Usage) -> Estimate:
+        priced = any(tariff.priced for tariff in self.tariffs.values())
+        low_cap, high_cap = (Cap(calls=u.calls, tokens=u.tokens, cost=u.cost) for u in (low, high))
+        return Estimate(requests=requests, low=low_cap, high=high_cap, priced=priced)
+
+    def _checks(self, alias: str, least: bool = False) -> Usage:
+        pinned, tariff = self.version.manifest.models[alias], self.tariffs[alias]
+        entry = locate(self.version.home, pinned)
+        asked: list[Request] = canary(entry, pinned.abilities) * len(addresses(entry))
+        return Usage(calls=len(asked)) if least else tariff.bound(asked * SPARE_CHECKS)
+
+    def _spare(self, alias: str, tally: Tally) -> Usage:
+        if not tally.longest:
+            return Usage()
+        dearest = max([tally.longest, *tally.sample], key=lambda request: request.most_out)
+        one = [self.tariffs[alias].bound([request]) for request in (tally.longest, dearest)]
+        most = Usage(*(max(getattr(usage, name) for usage in one) for name in _AMOUNTS))
+        return _times(most, min(tally.high.calls, SPARE_REQUESTS)) + self._checks(alias)
+
+
+def forecast(version: Version) -> Forecast | None:
+    """None for a version that asks no model."""
+    if not isinstance(behavior := version.spec.behavior_spec(), LlmSpec):
+        return None
+    tariffs = {
+        alias: Tariff(locate(version.home, pinned), pinned.abilities)
+        for alias, pinned in version.manifest.models.items()
+    }
+    inherited, ancestor = set[str](), version.branched_from
+    while ancestor:
+        inherited |= _rehearse(ancestor, behavior, {})[0].asked
+        ancestor = ancestor.branched_from
+    return Forecast(version, behavior, tariffs, *_rehearse(version, behavior, tariffs, inherited))
+
+
+def cap(estimate: Estimate, budget: Budget) -> Cap:
+    """What one approval grants."""
+    if budget.cost and not estimate.priced:
+        raise SociumError(
+            "budget.cost cannot be kept, because the model has no prices. The person can give "
+            "them with `socium model add --price-in --price-out`. Or cap budget.tokens instead."
+        )
+    high = estimate.high
+    return Cap(
+        calls=min(high.calls, budget.calls or high.calls),
+        tokens=min(high.tokens, budget.tokens or high.tokens),
+        cost=min(high.cost, budget.cost or high.cost),
+    )
+
+
+def _rehearse(
+    version: Version,
+    spec: LlmSpec,
+    tariffs: dict[str, Tariff],
+    inherited: set[str] | None = None,
+) -> tuple[Rehearsal, int]:
+    simulation, rehearsal = version.run.simulation, Rehearsal(tariffs, inherited or set())
+    behavior, trimmed = version.behavior(rehearsal, spec), 0
+    for replicate in range(simulation.replicates):
+        for step in take_steps(simulation, behavior, replicate, 0, simulation.setup(replicate)):
+            traces = step.decisions.traces.values()
+            trimmed += sum(bool(s.trimmed) for trace in traces for s in trace.situations)
+    return rehearsal, trimmed
+
+
+def _refined(trial: Trial, low: Usage, high: Usage, requests: int) -> tuple[Usage, Usage]:
+    """The 95% interval of the pilot's mean, scaled up.
+
+    What none of n requests did, up to 3 in n of the others may still do, so that share stays at
+    its worst.
+    """
+    unseen, least, most = min(1, 3 / len(trial.usage)), list[Any](), list[Any]()
+    for name in _AMOUNTS:
+        mean = replicate_mean(np.array([getattr(usage, name) for usage in trial.usage], float))
+        floor, ceiling = getattr(low, name), getattr(high, name)
+        top = (
+            ceiling if mean.high is None else (1 - unseen) * mean.high * requests + unseen * ceiling
+        )
+        least.append(max(floor, (mean.low or 0) * low.calls))
+        most.append(max(top, least[-1]))
+    return _times(Usage(*least), 1), _times(Usage(*most), 1)
+
+
+def _times(usage: Usage, factor: float) -> Usage:
+    calls, read, written = (
+        math.ceil(getattr(usage, name) * factor - 1e-9) for name in _AMOUNTS[:3]
+    )
+    return Usage(calls, read, written, usage.cost * factor)

@@ -1,0 +1,127 @@
+"""The parts of a checkpoint that concern models: how they are asked, and what that may cost."""
+
+import math
+
+from socium.behaviors.llm import LlmSpec, Way
+from socium.errors import listed
+from socium.home.allowances import Cap, Usage
+from socium.home.config import ModelEntry
+from socium.llm.models import addresses, locate
+from socium.study_state.costs import Estimate, Trial
+from socium.study_state.versions import Version
+
+_WAYS: dict[Way, str] = {
+    "logprobs": "the model's probabilities for the option letters are read",
+    "stated": "the model states a percentage for each option",
+    "sample": "{samples} replies are sampled for each situation",
+    "generate": "one reply is written for each agent",
+    "similarity": "{samples} free texts for each situation are placed among the anchors by "
+    "{embedding}",
+}
+
+
+def ways_in_words(version: Version, behavior: LlmSpec) -> list[str]:
+    """How a version asks, from the version alone."""
+    models, names = version.manifest.models, dict[Way, list[str]]()
+    for item in version.run.simulation.scenario_at(0).items():
+        names.setdefault(behavior.way(item, models[behavior.model]), []).append(item.name)
+    embedding = models[behavior.embedding].model if behavior.ask == "similarity" else ""
+    lines = [
+        f"For {listed(items)}, {_WAYS[way].format(samples=behavior.samples, embedding=embedding)}."
+        for way, items in names.items()
+    ]
+    if set(names) != {"generate"}:
+        lines.append(
+            "Agents who are alike in persona and in what they have seen are in one situation. "
+            "They share its replies, and each takes its own draw."
+        )
+    if behavior.reasoning:
+        lines.append(f"Each reply first gives up to {behavior.reasoning} words of reasoning.")
+    rotated = "Options are shown in several orders."
+    lines.append("Options keep one order." if behavior.orders == 1 else rotated)
+    then = "recorded as missing"
+    if other := behavior.stand_in():
+        then = f"given to {models[other.model].model}"
+    elif behavior.fallback:
+        then = "given to the scenario's rule"
+    lines.append(
+        f"A decision with no usable reply after {1 + behavior.retries} "
+        f"{'tries' if behavior.retries else 'try'} is {then}. Past "
+        f"{100 * behavior.max_failures:g}% of a step's decisions, the run pauses."
+    )
+    return lines
+
+
+def asking_in_words(version: Version, behavior: LlmSpec) -> list[str]:
+    lines = [
+        f"{'The model is' if alias == behavior.model else 'It also uses'} {pinned.model}, "
+        f"{_place(locate(version.home, pinned))}."
+        for alias, pinned in version.manifest.models.items()
+    ]
+    lines.append(f"Of each persona it is told: {', '.join(behavior.persona) or 'nothing'}.")
+    return [*lines, *ways_in_words(version, behavior), "One actual prompt:"]
+
+
+def cost_in_words(
+    version: Version, estimate: Estimate, cap: Cap, spent: Usage, trial: Trial | None
+) -> list[str]:
+    if not estimate.high.calls:
+        return ["No model call: its parent has every answer."]
+    low, high = estimate.low, estimate.high
+    cost = f", costing {money(low.cost)} to {money(high.cost)}" if estimate.priced else ""
+    about = "About " if version.spec.scenario_type().interacting else ""
+    lines = [
+        f"{about}{estimate.requests:,} requests. With checks, reasoning and retries: {low.calls:,} "
+        f"to {high.calls:,} model calls and {low.tokens:,} to {high.tokens:,} tokens{cost}. "
+        "Cached answers are free.",
+        _pilot_in_words(trial)
+        if trial
+        else "The top is every try made and every reply at full length. A pilot narrows the range.",
+        f"Approving allows {_amount(cap, estimate.priced)}. There the run pauses, and can go on.",
+    ]
+    if spent.calls:
+        used = Cap(calls=spent.calls, tokens=spent.tokens, cost=spent.cost)
+        lines.append(f"That is on top of what it has spent: {_amount(used, estimate.priced)}.")
+    return lines + [
+        f"A reply in the pilot, {example}" for example in (trial.examples if trial else ())
+    ]
+
+
+def cost_warnings(version: Version, estimate: Estimate, cap: Cap, trial: Trial | None) -> list[str]:
+    warnings = [
+        f"{pinned.model} has no prices, so what it costs is neither estimated nor capped in money."
+        for pinned in version.manifest.models.values()
+        if pinned.backend in ("openai", "anthropic") and not locate(version.home, pinned).prices
+    ]
+    low = estimate.low
+    if limit := cap.passed_by(Usage(low.calls, low.tokens, cost=low.cost)):
+        warnings.append(f"budget.{limit} is below the estimate, so the run will pause on the way.")
+    if trial and trial.failures:
+        warnings.append(f"{trial.failures} of the pilot's {len(trial.usage)} requests failed.")
+    return warnings
+
+
+def money(amount: float) -> str:
+    """In the currency of the person's prices, which is not recorded. Small sums keep 2 digits."""
+    digits = 1 - math.floor(math.log10(amount)) if amount > 0 else 2
+    return f"{amount:,.{max(2, digits)}f}"
+
+
+def _pilot_in_words(trial: Trial) -> str:
+    calls = sum(usage.calls for usage in trial.usage)
+    return (
+        f"The range comes from a pilot of {len(trial.usage)} requests, which needed {calls} calls "
+        f"and took {trial.seconds:,.0f} s."
+    )
+
+
+def _amount(cap: Cap, priced: bool) -> str:
+    cost = f", at a cost of {money(cap.cost)}" if priced else ""
+    return f"{cap.calls:,} calls and {cap.tokens:,} tokens{cost}"
+
+
+def _place(entry: ModelEntry) -> str:
+    if entry.backend == "embedded":
+        return "on this computer. It is downloaded if it is not here yet"
+    batches = ", in Message Batches that can take a day for each step" if entry.batches else ""
+    return f"at {listed(addresses(entry))} ({entry.backend}){batches}"
