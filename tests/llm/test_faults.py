@@ -126,6 +126,7 @@ def test_a_prompt_that_breaks_the_server_takes_no_other_with_it(home, server):
     def poisoned(path, body):
         if path == "/v1/completions" and any("West.\nJob: Farmer" in p for p in body["prompt"]):
             return FAULTS["500"]
+        return None
 
     server.interfere = poisoned
     version = run_new(home, asking(max_failures=0.3))
@@ -153,6 +154,7 @@ def test_retry_after_is_honoured_and_a_refused_request_is_not_debited(home, serv
         if path == "/v1/completions" and server.prompts:
             arrivals.append(time.monotonic())
             return (429, {}, header()) if len(arrivals) == 1 else None
+        return None
 
     server.interfere = limit
     run_new(home, asking())

@@ -101,7 +101,7 @@ def test_a_branch_that_could_mislead_is_refused(home, people, server, at, change
         ({"behavior__model": "http://127.0.0.1:9"}, "No model has the alias"),
         ({"behavior__url": "http://127.0.0.1:9"}, "unknown key 'url'"),
         ({"behavior__kind": "rule"}, "no rule of its own"),
-        ({"behavior__template": "$question $price"}, "a template must use"),
+        ({"behavior__prompts__template": "$question $price"}, "template can use"),
         (
             {"scenario__questions__0__options": ["Aye", "No"]},
             "real answers in 'said' include 'Yes'",

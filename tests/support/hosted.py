@@ -74,8 +74,9 @@ class FakeAnthropic(Mind, Loopback):
         Loopback.__init__(self)
 
     def reply(self, path, body, headers):
-        if headers["x-api-key"] != self.key:
-            error = {"type": "authentication_error", "message": f"bad key {headers['x-api-key']}"}
+        given = headers["x-api-key"] or headers.get("Authorization", "").removeprefix("Bearer ")
+        if given != self.key:
+            error = {"type": "authentication_error", "message": f"bad key {given}"}
             return 401, {"type": "error", "error": error}
         if path.startswith("/v1/models/"):
             thinking = {"types": {"disabled": {"supported": self.can_stop_thinking}}}

@@ -104,13 +104,11 @@ class Allowance:
             self._add(db, step, difference)
 
     def left(self) -> Cap:
-        with self._db.transaction() as db:
-            return self._left(db)
+        return self._left(self._db.connection)
 
     def by_step(self) -> dict[int, Usage]:
-        with self._db.transaction() as db:
-            query = f"SELECT step, {', '.join(_FIELDS)} FROM spending WHERE version = ? ORDER BY 1"
-            rows = db.execute(query, (self._version,)).fetchall()
+        query = f"SELECT step, {', '.join(_FIELDS)} FROM spending WHERE version = ? ORDER BY 1"
+        rows = self._db.connection.execute(query, (self._version,)).fetchall()
         # Debits and their corrections cancel only to within rounding.
         return {
             step: Usage(calls, read, written, round(cost, 9) + 0.0, hits, round(seconds, 3))

@@ -9,6 +9,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+# The log is folded into the file every 64 MB: a page that changes often is then written once.
+_SETTINGS = """
+PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 16000; PRAGMA cache_size = -64000;
+"""
+
 
 def write_synced(path: Path, data: bytes) -> None:
     with path.open("wb") as file:
@@ -48,40 +54,36 @@ def write_atomic(path: Path, data: bytes) -> None:
 class Database:
     """An SQLite file, opened on first use, with `tables` created if they are missing.
 
-    A commit outlasts this process at once, and a power cut after `sync` or `close`.
+    A commit outlasts this process at once. It outlasts a power cut if `durable`, or after `sync`.
     """
 
-    def __init__(self, path: Path, tables: str) -> None:
+    def __init__(self, path: Path, tables: str, durable: bool = False) -> None:
         self.path = path
-        self._tables = tables
+        self._tables = "PRAGMA synchronous = FULL;" * durable + tables
         self._connection: sqlite3.Connection | None = None
-        # SQLite's own waiting polls ever more slowly, so a busy writer could starve the others.
-        self._lock = FileLock(f"{path}.lock", poll_interval=0.002)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._locked() as db, db:
+        with self.connection as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """For a single statement. Reading never waits for a writer."""
+        if not self._connection:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            # SQLite does not wait its turn to set a new file's journal mode.
+            with FileLock(f"{self.path}.lock", poll_interval=0.002):
+                self._connection = db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+                db.row_factory = sqlite3.Row
+                db.executescript(_SETTINGS + self._tables)
+        return self._connection
+
     def sync(self) -> None:
-        with self._locked() as db:
-            db.execute("PRAGMA wal_checkpoint(FULL)")
+        self.connection.execute("PRAGMA wal_checkpoint(FULL)")
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
-
-    @contextmanager
-    def _locked(self) -> Iterator[sqlite3.Connection]:
-        if not self._connection:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self._lock:
-            if not self._connection:
-                self._connection = db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
-                db.row_factory = sqlite3.Row
-                db.executescript(
-                    f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {self._tables}"
-                )
-            yield self._connection

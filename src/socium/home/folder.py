@@ -38,10 +38,8 @@ class Home:
     @contextmanager
     def transaction(self, tables: str) -> Iterator[sqlite3.Connection]:
         """A durable transaction on the database of studies, checkpoints and allowances."""
-        with closing(Database(self.database, tables)) as database:
-            with database.transaction() as db:
-                yield db
-            database.sync()
+        with closing(Database(self.database, tables, durable=True)) as file, file.transaction() as db:
+            yield db
 
     def run_folder(self, version: str) -> Path:
         return self.path / "runs" / version[:32]

@@ -6,7 +6,7 @@ does. The cache between studies is another, and is only a saving.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from pydantic_core import from_json, to_json
@@ -44,6 +44,8 @@ class _Store:
 
     def put(self, model: str, answered: Answered) -> Answered:
         """Keep replies, and return the ones that stand: the first write wins."""
+        if not answered:
+            return answered
         added = 0
         with self._transaction() as db:
             for start in range(0, len(answered), _ROWS):
@@ -70,15 +72,15 @@ class _Store:
             "WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
         )
         for start in range(0, len(keys), _KEYS):
-            with self._transaction() as db:
+            with self._transaction(writes=False) as db:
                 wanted = to_json(keys[start : start + _KEYS]).decode()
                 found = db.execute(query, (wanted, model)).fetchone()[0]
             yield from ((key, Reply(**reply)) for key, reply in from_json(f"[{found or ''}]"))
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, writes: bool = True) -> Iterator[sqlite3.Connection]:
         try:
-            with self._db.transaction() as db:
+            with self._db.transaction() if writes else nullcontext(self._db.connection) as db:
                 yield db
         except sqlite3.DatabaseError as error:
             raise SociumError(f"{self._db.path} cannot be used ({error}). {self._remedy}") from None
@@ -107,7 +109,7 @@ class Records(_Store):
             db.execute("INSERT INTO identities VALUES (?, ?)", (alias, now.model_dump_json()))
 
     def identity(self, alias: str) -> Identity | None:
-        with self._transaction() as db:
+        with self._transaction(writes=False) as db:
             return next(iter(_identities(db, alias)), None)
 
     def prompts(self, alias: str, keys: Sequence[str]) -> dict[str, str]:
@@ -115,7 +117,7 @@ class Records(_Store):
             "SELECT key, prompt FROM answers "
             "WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
         )
-        with self._transaction() as db:
+        with self._transaction(writes=False) as db:
             return dict(db.execute(query, (to_json(keys).decode(), alias)).fetchall())
 
     def log(self, alias: str, bad: Iterable[tuple[Request, Reply]]) -> None:

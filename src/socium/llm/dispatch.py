@@ -121,7 +121,8 @@ class Dispatcher:
             return self._links[alias]
         entry = self._locate(alias)
         backends = [self._open.enter_context(closing(b)) for b in connect(alias, entry)]
-        sender, first = Sender(entry, backends, self._allowance), backends[0]
+        sender = self._open.enter_context(closing(Sender(entry, backends, self._allowance)))
+        first = backends[0]
         identity = sender.identify(step, lambda: self._on_answers(0))
         self._records.bind(alias, identity)
         # Without a canary, only the address can tell apart two models that have one name.

@@ -58,6 +58,8 @@ class Sender:
         self._tariff = Tariff(entry, backends[0].abilities)
         self._flights: set[_Flight] = set()
         self._landed: queue.SimpleQueue[_Flight] = queue.SimpleQueue()
+        self._boarding: queue.SimpleQueue[_Flight | None] = queue.SimpleQueue()
+        self._threads = 0
         self._identity: Identity | None = None
         self._reported = ""
 
@@ -84,6 +86,10 @@ class Sender:
                 with suppress(SociumError):
                     self._land(tries, pulse)
             raise
+
+    def close(self) -> None:
+        for _ in range(self._threads):
+            self._boarding.put(None)
 
     def _in_flight(self) -> bool:
         return any(replica.flying for replica in self._replicas)
@@ -141,16 +147,22 @@ class Sender:
         return None
 
     def _start(self, flight: _Flight) -> None:
-        def fly() -> None:
-            flight.fly()
-            self._landed.put(flight)
-
         self._flights.add(flight)
         flight.replica.checking |= flight.is_check
         if flight.replica.backend.window is None:
-            fly()
-        else:  # A daemon, so that Ctrl-C need not wait for a server.
-            threading.Thread(target=fly, daemon=True).start()
+            flight.fly()
+            self._landed.put(flight)
+            return
+        self._boarding.put(flight)
+        if self._threads < len(self._flights):
+            self._threads += 1
+            # A daemon, so that Ctrl-C need not wait for a server.
+            threading.Thread(target=self._carry, daemon=True).start()
+
+    def _carry(self) -> None:
+        while flight := self._boarding.get():
+            flight.fly()
+            self._landed.put(flight)
 
     def _land(self, tries: Tries, pulse: Callable[[], None]) -> None:
         now, landed = time.monotonic(), []

@@ -8,7 +8,6 @@ would turn the 70 that a model meant into 7.
 import json
 import math
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +17,8 @@ _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
 _LABELLED = re.compile(r"\(?([A-Z]{1,2})(?:[.):、]\s*(.*))?", re.DOTALL)
 _NUMERAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+# Full-width forms alone: Unicode's own folding would read "10²" as 102.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 TOTAL_SLACK = 5
 
 
@@ -267,7 +268,7 @@ class Percentages(Fields):
 
 def _plain(text: str) -> str:
     """Without the marks that carry no meaning around a short answer."""
-    text = unicodedata.normalize("NFKC", text).strip()
+    text = text.translate(_NARROW).strip()
     return text.rstrip(".。!").strip("*\"'` ").rstrip(".。!")
 
 

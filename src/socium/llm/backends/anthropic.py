@@ -55,7 +55,7 @@ class Anthropic(Backend):
         self._model, self._key, self._sdk = entry.model, key, anthropic
         # Every setting is given, so that no variable of the SDK's sends the key elsewhere.
         self._client = anthropic.Anthropic(
-            api_key=key,
+            api_key=key or "none",
             base_url=self.address,
             max_retries=0,
             timeout=entry.timeout,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -20,37 +21,50 @@ MOST_QUICK_WAIT = 5
 _BUSY = (408, 409, 425, 429, 502, 503, 529)
 _NO_CREDIT = ("insufficient_quota", "credit balance", "billing_error", "usage limit")
 T = TypeVar("T")
+_url, _trusted = cache(httpx2.URL), cache(httpx2.create_ssl_context)
 
 
 class Http:
+    """Each request borrows a client of its own: one pool slows with every connection in it."""
+
     def __init__(self, address: str, key: str, timeout: float) -> None:
         self.address = address
-        self._key = key
-        self._client = client(address, timeout)
-        self._headers = {"Content-Type": "application/json"}
+        self._key, self._timeout = key, timeout
+        self._idle: list[httpx2.Client] = []
+        self._headers = {"Content-Type": "application/json", "User-Agent": "socium"}
         self._headers |= {"Authorization": f"Bearer {key}"} if key else {}
 
     def call(self, path: str, body: Any = None) -> Any:
         try:
-            reply = self._client.request(
-                "GET" if body is None else "POST",
-                self.address + path,
-                content=None if body is None else to_json(body),
-                headers=self._headers,
-            )
+            borrowed = self._idle.pop()
+        except IndexError:
+            borrowed = client(self.address, self._timeout)
+        request = httpx2.Request(
+            "GET" if body is None else "POST",
+            _url(self.address + path),
+            content=None if body is None else to_json(body),
+            headers=self._headers,
+            extensions={"timeout": borrowed.timeout.as_dict()},
+        )
+        try:
+            reply = borrowed.send(request)
         except httpx2.HTTPError as error:
             raise connection_fault(self.address, error) from None
+        finally:
+            self._idle.append(borrowed)
         if not reply.is_success:
             raise status_error(self.address + path, reply, self._key)
         with reading(self.address):
             return from_json(reply.content, cache_strings="keys")
 
     def close(self) -> None:
-        self._client.close()
+        while self._idle:
+            self._idle.pop().close()
 
 
 def client(address: str, timeout: float) -> httpx2.Client:
     return httpx2.Client(
+        verify=_trusted(),
         timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
         # Servers close idle connections after 5 s, and a request that met that would be lost.
         limits=httpx2.Limits(max_connections=None, keepalive_expiry=3),

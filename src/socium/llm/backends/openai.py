@@ -111,7 +111,9 @@ class OpenAi(Backend):
         if message.get("refusal"):
             reply.status, reply.text = "refused", str(message["refusal"])
         elif isinstance(request, Score) and ending != "content_filter":
-            return scored(_letter_masses(choice, request.options), reply)
+            top = choice["logprobs"]["content"][0]["top_logprobs"]
+            reply.text = str(max(top, key=lambda entry: entry["logprob"])["token"])
+            return scored(_letter_masses(top, request.options), reply)
         else:
             reply.status = _ENDINGS.get(ending, "ok")
         return reply
@@ -128,10 +130,10 @@ def _count(reply: Reply, usage: Any) -> None:
     reply.tokens_cached = min(cached, reply.tokens_in)
 
 
-def _letter_masses(choice: Any, options: int) -> list[float]:
+def _letter_masses(top: Any, options: int) -> list[float]:
     """A letter outside the likeliest 20 tokens counts as 0."""
     found = dict.fromkeys(LETTERS[:options], 0.0)
-    for entry in choice["logprobs"]["content"][0]["top_logprobs"]:
+    for entry in top:
         if (letter := entry["token"].removeprefix(" ")) in found:
             found[letter] += math.exp(entry["logprob"])
     return list(found.values())
