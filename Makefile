@@ -17,6 +17,8 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-logo
 
 bench: $(INSTALLED)
+	$(BIN)/python benchmarks/dispatch.py
+	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_choice.py
 
 $(INSTALLED): pyproject.toml constraints.txt

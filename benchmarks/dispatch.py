@@ -29,7 +29,9 @@ from socium.llm.shapes import Letter
 
 ROUNDS, MODEL = 5, "instant"
 PERSONA = "You are person {}. " + "Here is one more made-up fact about you. " * 14
-QUESTION = "\n\nQuestion {}: do you agree?\nA. Yes\nB. No\nC. Maybe\nD. Never\n\nAnswer with a letter."
+QUESTION = (
+    "\n\nQuestion {}: do you agree?\nA. Yes\nB. No\nC. Maybe\nD. Never\n\nAnswer with a letter."
+)
 
 
 def serve(listener: socket.socket) -> None:
@@ -53,7 +55,11 @@ def serve(listener: socket.socket) -> None:
         rest = b'"text":"A","finish_reason":"stop"}'
         if wanted := body.get("logprob_token_ids"):
             top = to_json({f"token_id:{token}": -3.1234567890123 for token in wanted})
-            rest = b'"logprobs":{"top_logprobs":[%s]},"prompt_token_ids":%s,%s' % (top, tokens, rest)
+            rest = b'"logprobs":{"top_logprobs":[%s]},"prompt_token_ids":%s,%s' % (
+                top,
+                tokens,
+                rest,
+            )
         choices = b",".join(b'{"index":%d,%s' % (n, rest) for n in range(len(body["prompt"])))
         usage = b'"usage":{"prompt_tokens":190,"completion_tokens":1}'
         return b'{"model":"instant","choices":[%s],%s}' % (choices, usage)
@@ -133,7 +139,9 @@ def main() -> None:
         print("|---|---|---|---|---|")
         compare(url, "Logprobs, in lists", 40_000, lambda prompt, n: Score(prompt, 4))
         shape = Letter(("Yes", "No", "Maybe", "Never"))
-        compare(url, "Written, one each", 3000, lambda text, n: Generate(text, shape, f"{n}", 1, 16))
+        compare(
+            url, "Written, one each", 3000, lambda text, n: Generate(text, shape, f"{n}", 1, 16)
+        )
     finally:
         server.kill()
 

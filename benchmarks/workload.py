@@ -25,7 +25,7 @@ STATEMENTS = [
     "College should be free at public universities.",
     "The country spends too much on its military.",
 ]
-_numbers = count()
+_numbers = count(time.time_ns() % 10**9)
 
 
 class Workload:

@@ -1,3 +1,4 @@
+import copy
 import itertools
 import logging
 
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from socium.errors import SociumError
-from socium.llm.backends.embedded import loading, scoring
+from socium.llm.backends.embedded import kernels, loading, scoring
 from socium.llm.requests import Generate, Rate, Score
 from socium.llm.shapes import Letter, Quantity, Words
 from socium.llm.tokens import fewest_tokens, most_tokens
@@ -25,11 +26,14 @@ WIDE = {**TINY, "intermediate_size": 32, "num_key_value_heads": 1, "initializer_
 
 def tiny(config):
     torch.manual_seed(0)
-    return transformers.AutoModelForCausalLM.from_config(config).eval()
+    model = transformers.AutoModelForCausalLM.from_config(config).eval()
+    model.stock = [copy.deepcopy(model)]
+    kernels.quicken(model)
+    return model
 
 
 def one_by_one(model, prompts):
-    return torch.stack([model(torch.tensor([prompt])).logits[0, -1] for prompt in prompts])
+    return torch.stack([model.stock[0](torch.tensor([prompt])).logits[0, -1] for prompt in prompts])
 
 
 @pytest.mark.parametrize(("name", "family"), [(T5, "Seq2SeqLM"), (SMALL, "CausalLM")])
@@ -72,6 +76,7 @@ def test_any_prefix_tree_in_packs_of_any_size_gives_each_prompts_own_logits(prom
     with pytest.MonkeyPatch.context() as patch, torch.inference_mode():
         assert scoring.reads_trees(LLAMA)
         patch.setattr(scoring, "PACK", pack)
+        patch.setattr(kernels, "BLOCK", 4)
         found = scoring.next_token_logits(LLAMA, prompts)
         assert torch.allclose(found, one_by_one(LLAMA, prompts), atol=1e-4)
 

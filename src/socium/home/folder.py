@@ -38,7 +38,10 @@ class Home:
     @contextmanager
     def transaction(self, tables: str) -> Iterator[sqlite3.Connection]:
         """A durable transaction on the database of studies, checkpoints and allowances."""
-        with closing(Database(self.database, tables, durable=True)) as file, file.transaction() as db:
+        with (
+            closing(Database(self.database, tables, durable=True)) as file,
+            file.transaction() as db,
+        ):
             yield db
 
     def run_folder(self, version: str) -> Path:

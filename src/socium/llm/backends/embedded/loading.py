@@ -86,7 +86,10 @@ def load(name: str, revision: str) -> Loaded:
         loader = getattr(transformers, f"AutoModelFor{family}")
         model = loader.from_pretrained(name, dtype=torch.float32, **source(name, revision))
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source(name, revision))
-    return Loaded(tokenizer, model.to(device()).eval())
+    from socium.llm.backends.embedded.kernels import quicken
+
+    quicken(model := model.to(device()).eval())
+    return Loaded(tokenizer, model)
 
 
 def device() -> str:

@@ -13,8 +13,10 @@ from typing import Any
 
 import torch
 
+from socium.llm.backends.embedded.kernels import blocks
+
 Prompts = list[list[int]]
-# Attention costs the square of a pack's length, and each pack repeats the common opening.
+# A mask takes the square of a pack's length, and each pack repeats the common opening.
 PACK = 1024
 PADDED_ROWS = 16
 
@@ -123,5 +125,6 @@ def _packed(model: Any, pack: Pack) -> torch.Tensor:
         attention_mask=mask[None, None].to(model.device),
         logits_to_keep=ends,
         use_cache=False,
+        **blocks(model, mask),
     ).logits[0]
     return logits if len(logits) == len(ends) else logits[ends]
