@@ -74,7 +74,10 @@ class Forecast:
             own = self.rehearsal.new[alias]
             least, most = own.low, _times(tally.high, scale * (1 + behavior.retries))
             if trial and alias == behavior.model:
+                # The pilot's good replies are paid for already.
+                unpaid = 1 - (len(trial.usage) - trial.failures) / own.low.calls
                 least, most = _refined(trial, least, most, tally.high.calls * scale)
+                least, most = _times(least, unpaid), _times(most, 1 if interacting else unpaid)
             low += least + (self._checks(alias, least=True) if own.longest else Usage())
             high += most + self._spare(alias, tally)
         if (other := behavior.stand_in()) and high.calls:
@@ -83,7 +86,10 @@ class Forecast:
             for alias, tally in _rehearse(self.version, other, self.tariffs)[0].whole.items():
                 high += _times(tally.high, share * scale * (1 + other.retries))
                 high += self._spare(alias, tally)
-        return self._estimate(sum(t.low.calls for t in self.rehearsal.new.values()), low, high)
+        requests = sum(tally.low.calls for tally in self.rehearsal.new.values())
+        return self._estimate(
+            requests - (len(trial.usage) - trial.failures if trial else 0), low, high
+        )
 
     def pilot_estimate(self) -> Estimate:
         alias, tally = self.behavior.model, Tally()

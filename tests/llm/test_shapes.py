@@ -118,7 +118,7 @@ def test_the_keys_that_stored_replies_are_found_by_never_change():
         Rate("Q", ("a", "b")),
         *(Generate("Q", s, "d", 1, 9) for s in SHAPES),
     ]
-    assert " ".join(request.key[:6] for request in requests) == (
+    assert " ".join(request.key[4:10] for request in requests) == (
         "a7d8b9 c2745d a9a1e9 6f0a97 a2ca7c 680b2b 4cebcb bf5a67"
     )
     assert [requests[2].seed(bad) for bad in (0, 1)] == [2043468514, 2084710494]

@@ -90,7 +90,8 @@ def test_a_pilot_needs_its_own_approval_narrows_the_estimate_and_is_reused(home,
     assert after.high.cost - after.low.cost < (before.high.cost - before.low.cost) / 4
     finish(home, "study")
     assert len(paid.prompts) == 1000
-    assert after.low.cost <= spent(paid)["cost"] <= after.high.cost
+    assert after.low.cost <= runs.status(home, "study").usage.cost <= after.high.cost
+    assert after.requests == 960
 
 
 def test_a_pilot_shows_failures_before_the_money_is_spent(home, paid):

@@ -66,4 +66,5 @@ class Writer:
             options=question.options,
             instruction=question.instruction,
         )
-        return _CONTROL_TOKEN.sub(r"\g<0> ", text).strip()
+        # An empty part leaves no hole.
+        return _CONTROL_TOKEN.sub(r"\g<0> ", re.sub("\n\n\n+", "\n\n", text)).strip()

@@ -6,10 +6,10 @@ does. The cache between studies is another, and is only a saving.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic_core import from_json, to_json
+import msgspec
 
 from socium.errors import SociumError
 from socium.home.disk import Database
@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS identities (model TEXT NOT NULL, identity TEXT NOT NU
 """
 # Many rows go in one statement: with one for each, every row would wait its turn among the
 # threads that are talking to servers.
-_ROWS = 200
+_ROWS = 2000
 _KEYS = 20_000
 
 Answered = Sequence[tuple[Request, Reply]]
@@ -44,16 +44,14 @@ class _Store:
 
     def put(self, model: str, answered: Answered) -> Answered:
         """Keep replies, and return the ones that stand: the first write wins."""
-        if not answered:
-            return answered
         added = 0
-        with self._transaction() as db:
+        with self._statements() as db:
             for start in range(0, len(answered), _ROWS):
                 rows = answered[start : start + _ROWS]
                 values: list[str | None] = []
                 for request, reply in rows:
                     prompt = request.prompt if self._keeps_prompts else None
-                    values += (request.key, model, prompt, to_json(reply).decode())
+                    values += (request.key, model, prompt, _json(reply))
                 places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
                 added += db.execute(
                     f"INSERT OR IGNORE INTO answers VALUES {places}", values
@@ -72,16 +70,21 @@ class _Store:
             "WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
         )
         for start in range(0, len(keys), _KEYS):
-            with self._transaction(writes=False) as db:
-                wanted = to_json(keys[start : start + _KEYS]).decode()
+            with self._statements() as db:
+                wanted = _json(keys[start : start + _KEYS])
                 found = db.execute(query, (wanted, model)).fetchone()[0]
-            yield from ((key, Reply(**reply)) for key, reply in from_json(f"[{found or ''}]"))
+            yield from msgspec.json.decode(f"[{found or ''}]", type=list[tuple[str, Reply]])
 
     @contextmanager
-    def _transaction(self, writes: bool = True) -> Iterator[sqlite3.Connection]:
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._statements(), self._db.transaction() as db:
+            yield db
+
+    @contextmanager
+    def _statements(self) -> Iterator[sqlite3.Connection]:
+        """Each stands alone."""
         try:
-            with self._db.transaction() if writes else nullcontext(self._db.connection) as db:
-                yield db
+            yield self._db.connection
         except sqlite3.DatabaseError as error:
             raise SociumError(f"{self._db.path} cannot be used ({error}). {self._remedy}") from None
 
@@ -109,7 +112,7 @@ class Records(_Store):
             db.execute("INSERT INTO identities VALUES (?, ?)", (alias, now.model_dump_json()))
 
     def identity(self, alias: str) -> Identity | None:
-        with self._transaction(writes=False) as db:
+        with self._statements() as db:
             return next(iter(_identities(db, alias)), None)
 
     def prompts(self, alias: str, keys: Sequence[str]) -> dict[str, str]:
@@ -117,12 +120,12 @@ class Records(_Store):
             "SELECT key, prompt FROM answers "
             "WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
         )
-        with self._transaction(writes=False) as db:
-            return dict(db.execute(query, (to_json(keys).decode(), alias)).fetchall())
+        with self._statements() as db:
+            return dict(db.execute(query, (_json(keys), alias)).fetchall())
 
     def log(self, alias: str, bad: Iterable[tuple[Request, Reply]]) -> None:
         """Keep replies that were turned down, whether or not a later try does better."""
-        rows = [(request.key, alias, to_json(reply).decode()) for request, reply in bad]
+        rows = [(request.key, alias, _json(reply)) for request, reply in bad]
         with self._transaction() as db:
             db.executemany("INSERT INTO bad_tries VALUES (?, ?, ?)", rows)
 
@@ -150,6 +153,10 @@ class Cache(_Store):
                 db.execute("INSERT INTO identities VALUES (?, ?)", (place, now.model_dump_json()))
                 known.append(now)
         return f"{place} {next(n for n, other in enumerate(known) if now.matches(other))}"
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def _identities(db: sqlite3.Connection, model: str) -> list[Identity]:

@@ -22,7 +22,7 @@ class Tally:
     high: Usage = field(default_factory=Usage)
     longest: Request | None = None
     sample: list[Request] = field(default_factory=list)
-    """Keys are hashes, so the requests with the smallest are a random sample."""
+    """Keys end in a hash, so the requests with the smallest are a random sample."""
 
     def add(self, requests: Sequence[Request], tariff: Tariff) -> None:
         read = sum(fewest_tokens(request.prompt) for request in requests)
@@ -31,7 +31,7 @@ class Tally:
         self.high += tariff.presumed(requests)
         known = [self.longest] if self.longest else []
         self.longest = max([*known, *requests], key=lambda r: len(r.prompt), default=None)
-        self.sample = heapq.nsmallest(SAMPLE, [*self.sample, *requests], key=lambda r: r.key)
+        self.sample = heapq.nsmallest(SAMPLE, [*self.sample, *requests], key=lambda r: r.key[-16:])
 
 
 class Rehearsal:

@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, get_args
+
+import msgspec
 
 from socium.llm.shapes import Shape
 
@@ -24,7 +27,10 @@ class Request(ABC):
     key: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.key = hashlib.sha256(f"{self.settings()}\n{self.prompt}".encode()).hexdigest()[:32]
+        # Keys start alike for one persona, so that its replies share a page of a store's index.
+        opening = zlib.crc32(self.prompt.partition("\n\n")[0].encode()) & 0xFFFF
+        whole = hashlib.sha256(f"{self.settings()}\n{self.prompt}".encode()).hexdigest()
+        self.key = f"{opening:04x}{whole[:28]}"
 
     @abstractmethod
     def settings(self) -> str:
@@ -79,8 +85,9 @@ class Rate(Request):
         return json.dumps(["rate", self.anchors])
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(msgspec.Struct, omit_defaults=True):
+    """Not a Record, because millions are made, stored and read, and this is far faster."""
+
     status: Status = "ok"
     text: str = ""
     """As the model wrote it. For a score, its likeliest first token."""

@@ -99,7 +99,16 @@ class Sender:
             raise self._outage()
         if tries.waiting or not self._identity:
             self._launch(tries, step)
-        self._land(tries, pulse)
+
+        def refill_and_pulse() -> None:
+            """Servers get more work first, so that they are not idle while replies are stored."""
+            try:
+                if tries.waiting and self._threads:
+                    self._launch(tries, step)
+            finally:
+                pulse()
+
+        self._land(tries, refill_and_pulse)
 
     def _launch(self, tries: Tries, step: int) -> None:
         left, taken, flights = self._allowance.left(), Usage(), list[_Flight]()

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
-from pydantic_core import from_json, to_json
+import msgspec
 
 from socium.errors import Paused, SociumError
 from socium.llm.backends.base import Fault, Rejected
@@ -27,14 +27,15 @@ _url, _trusted = cache(httpx2.URL), cache(httpx2.create_ssl_context)
 class Http:
     """Each request borrows a client of its own: one pool slows with every connection in it."""
 
-    def __init__(self, address: str, key: str, timeout: float) -> None:
+    def __init__(self, address: str, key: str, timeout: float, hint: str = "") -> None:
+        self._hint = hint
         self.address = address
         self._key, self._timeout = key, timeout
         self._idle: list[httpx2.Client] = []
         self._headers = {"Content-Type": "application/json", "User-Agent": "socium"}
         self._headers |= {"Authorization": f"Bearer {key}"} if key else {}
 
-    def call(self, path: str, body: Any = None) -> Any:
+    def call(self, path: str, body: Any = None, form: Any = Any) -> Any:
         try:
             borrowed = self._idle.pop()
         except IndexError:
@@ -42,7 +43,7 @@ class Http:
         request = httpx2.Request(
             "GET" if body is None else "POST",
             _url(self.address + path),
-            content=None if body is None else to_json(body),
+            content=None if body is None else msgspec.json.encode(body),
             headers=self._headers,
             extensions={"timeout": borrowed.timeout.as_dict()},
         )
@@ -54,8 +55,8 @@ class Http:
             self._idle.append(borrowed)
         if not reply.is_success:
             raise status_error(self.address + path, reply, self._key)
-        with reading(self.address):
-            return from_json(reply.content, cache_strings="keys")
+        with reading(self.address, self._hint):
+            return msgspec.json.decode(reply.content, type=form)
 
     def close(self) -> None:
         while self._idle:

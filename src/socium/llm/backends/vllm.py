@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
+import msgspec
+
 from socium.errors import SociumError, suggest
 from socium.home.config import Abilities, ModelEntry
 from socium.llm.backends.base import (
@@ -29,6 +31,27 @@ _UNSHAPED = {"top_p": 1, "top_k": 0, "min_p": 0, "repetition_penalty": 1}
 _ENDINGS: dict[str, Status] = {"stop": "ok", "length": "truncated"}
 T = TypeVar("T")
 
+_HINT = (
+    "It must be a vLLM server with logprob_token_ids, such as 0.32. "
+    "For any other, use --backend openai."
+)
+
+
+class _Logprobs(msgspec.Struct):
+    top_logprobs: list[dict[str, float]]
+
+
+class _Scored(msgspec.Struct):
+    index: int
+    text: str
+    logprobs: _Logprobs
+    prompt_token_ids: msgspec.Raw  # They are only counted.
+
+
+class _Scores(msgspec.Struct):
+    model: str
+    choices: list[_Scored]
+
 
 class Vllm(Backend):
     def __init__(self, entry: ModelEntry, url: str, key: str) -> None:
@@ -36,7 +59,7 @@ class Vllm(Backend):
         self.window = entry.concurrency or WINDOW
         self.abilities = entry.abilities or ASSUMED
         self._model = entry.model
-        self._http = Http(self.address, key, entry.timeout)
+        self._http = Http(self.address, key, entry.timeout, _HINT)
         self._context: int | None = None
         self._spell = cache(self._tokenize)
 
@@ -86,6 +109,7 @@ class Vllm(Backend):
         letters = self._letters[: max(request.options for request in requests)]
         reply = self._complete(
             requests,
+            _Scores,
             max_tokens=1,
             temperature=0,
             logprobs=0,
@@ -93,21 +117,19 @@ class Vllm(Backend):
             return_tokens_as_token_ids=True,  # Decoded tokens can collide.
             return_token_ids=True,  # The usage that comes with a list is only its total.
         )
-        names = [[f"token_id:{token}" for token in letter] for letter in letters]
+        places = [(n, f"token_id:{token}") for n, letter in enumerate(letters) for token in letter]
         replies = []
         with self._reading():
-            choices = {choice["index"]: choice for choice in reply["choices"]}
-            model = str(reply["model"])
+            choices = {choice.index: choice for choice in reply.choices}
             for index, request in enumerate(requests):
                 choice = choices[index]
-                logprobs = choice["logprobs"]["top_logprobs"][0]
-                found = [
-                    sum([math.exp(logprobs[name]) for name in letter])
-                    for letter in names[: request.options]
-                ]
-                tokens = len(choice["prompt_token_ids"])
-                raw = Reply(text=str(choice["text"]), model=model, tokens_in=tokens, tokens_out=1)
-                replies.append(scored(found, raw))
+                logprobs = choice.logprobs.top_logprobs[0]
+                found = [0.0] * len(letters)
+                for place, name in places:
+                    found[place] += math.exp(logprobs[name])
+                tokens = bytes(choice.prompt_token_ids).count(b",") + 1
+                raw = Reply(text=choice.text, model=reply.model, tokens_in=tokens, tokens_out=1)
+                replies.append(scored(found[: request.options], raw))
         return replies
 
     def _generate(self, request: Generate, seed: int) -> Reply:
@@ -116,7 +138,7 @@ class Vllm(Backend):
             settings["structured_outputs"] = {"choice": request.shape.schema()["enum"]}
         elif not isinstance(request.shape, Words):
             settings["structured_outputs"] = {"json": request.shape.schema()}
-        reply = self._complete([request], max_tokens=request.max_tokens, **settings)
+        reply = self._complete([request], Any, max_tokens=request.max_tokens, **settings)
         with self._reading():
             [choice], usage = reply["choices"], reply["usage"]
             return Reply(
@@ -127,14 +149,14 @@ class Vllm(Backend):
                 tokens_out=count(usage["completion_tokens"]),
             )
 
-    def _complete(self, requests: Sequence[Request], **settings: Any) -> Any:
+    def _complete(self, requests: Sequence[Request], form: Any, **settings: Any) -> Any:
         prompts: list[str] | list[list[int]]
         if frame := self._frame:
             prompts = [frame[0] + request.prompt + frame[1] for request in requests]
         else:
             prompts = [self._prompt_tokens(request.prompt) for request in requests]
         body = {"model": self._model, "prompt": prompts, "add_special_tokens": not self._is_chat}
-        return self._http.call("/v1/completions", body | settings)
+        return self._http.call("/v1/completions", body | settings, form)
 
     @cached_property
     def _letters(self) -> list[list[int]]:
@@ -193,8 +215,4 @@ class Vllm(Backend):
         return persistently(attempt)
 
     def _reading(self) -> AbstractContextManager[None]:
-        return reading(
-            self.address,
-            "It must be a vLLM server with logprob_token_ids, such as 0.32. "
-            "For any other, use --backend openai.",
-        )
+        return reading(self.address, _HINT)
