@@ -14,8 +14,7 @@ import numpy as np
 
 from socium.analysis.realism import real_answers
 from socium.home.folder import Home
-from socium.llm.models import add_model, connect, locate
-from socium.llm.requests import Request
+from socium.llm.checks import examine, register
 from socium.population.pools import Pools
 from socium.population.samples import import_sample
 from socium.study_state import checkpoints, editing, runs
@@ -51,10 +50,9 @@ def measure(home: Home, alias: str, field: str, text: str, persona: list[str]) -
     ref = editing.create(home, f"{alias}-{field}", spec, "person").ref
     checkpoints.decide(home, checkpoints.request(home, ref), True, "--yes")
     _, version = Tree(home).open(ref)
-    assert version.manifest.model
-    connect(locate(home, version.manifest.model)).score([Request("Loading is not timed.", 2)])
+    examine(home, alias)  # Loading is not timed.
     started = time.perf_counter()
-    calls = runs.run(home, ref).calls
+    calls = runs.run(home, ref).usage.calls
     seconds = time.perf_counter() - started
 
     trace = version.panel.traces(0, 0)["answer"]
@@ -71,7 +69,7 @@ def main(models: list[str]) -> None:
         print("| Model | Signal | Correlation | Prompts per second | Signal per second |")
         print("|---|---|---|---|---|")
         for index, model in enumerate(models):
-            alias = add_model(home, f"m{index}", backend="embedded", model=model).alias
+            alias = register(home, f"m{index}", None, {}, backend="embedded", model=model).alias
             results = np.array([measure(home, alias, *question) for question in QUESTIONS])
             signal, correlation = results[:, :2].mean(axis=0)
             rate = results[:, 2].sum() / results[:, 3].sum()

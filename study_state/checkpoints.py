@@ -12,9 +12,11 @@ from socium.home import allowances
 from socium.home.folder import Home
 from socium.home.jobs import Job
 from socium.schema import Record, digest
+from socium.study_state.costs import prices_digest
 from socium.study_state.pilots import account
 from socium.study_state.review import Review, review
 from socium.study_state.tree import Tree
+from socium.study_state.versions import Version
 
 Status = Literal["pending", "approved", "rejected"]
 Route = Literal["terminal", "command", "--yes", "elicitation"]
@@ -47,6 +49,17 @@ def latest(home: Home, key: str) -> Checkpoint | None:
         return _latest(db, key)
 
 
+def standing(version: Version, pilot: bool) -> Checkpoint | None:
+    """The latest, after withdrawing an approval whose cap was worked out from other prices."""
+    home, key = version.home, account(version.key, pilot)
+    found = latest(home, key)
+    unfinished = found and found.status == "approved" and not version.finished()
+    if found and unfinished and found.review.prices != prices_digest(version):
+        reopen(home, key)
+        return latest(home, key)
+    return found
+
+
 def pending(home: Home) -> list[Checkpoint]:
     with home.transaction(_TABLES) as db:
         rows = db.execute(
@@ -69,7 +82,7 @@ def last_approval(home: Home, key: str) -> Checkpoint | None:
 def request(home: Home, ref: str, pilot: bool = False) -> Checkpoint:
     """A version's checkpoint, made if need be. Asking again never hides a decision."""
     node, version = Tree(home).open(ref)
-    if (found := latest(home, account(node.key, pilot))) and found.status == "approved":
+    if (found := standing(version, pilot)) and found.status == "approved":
         return found
     shown = review(node, version, pilot)
     with home.transaction(_TABLES) as db:
@@ -84,7 +97,7 @@ def reject(home: Home, ref: str, route: Route, comment: str, pilot: bool = False
 
 
 def reopen(home: Home, key: str) -> None:
-    """Ask again, because the allowance that an approval granted is used up."""
+    """Ask again, because what an approval granted is used up or no longer holds."""
     with home.transaction(_TABLES) as db:
         if (current := _latest(db, key)) and current.status == "approved":
             _insert(db, current.review)

@@ -8,16 +8,14 @@ import numpy as np
 
 from socium.behaviors.llm import LlmSpec
 from socium.engine.step import take_steps
-from socium.errors import SociumError
+from socium.errors import SociumError, listed
 from socium.home.allowances import Cap, Usage
-from socium.llm.identity import canary
+from socium.llm.identity import canary, ping
 from socium.llm.models import addresses, locate
 from socium.llm.rehearsal import Rehearsal, Tally
-from socium.llm.requests import Request
 from socium.llm.tariff import Tariff
-from socium.schema import Record
+from socium.schema import Record, digest
 from socium.stats.intervals import replicate_mean
-from socium.study_state.spec import Budget
 from socium.study_state.versions import Version
 
 # Other answers lead interacting agents into situations that a rehearsal never met.
@@ -78,7 +76,7 @@ class Forecast:
                 unpaid = 1 - (len(trial.usage) - trial.failures) / own.low.calls
                 least, most = _refined(trial, least, most, tally.high.calls * scale)
                 least, most = _times(least, unpaid), _times(most, 1 if interacting else unpaid)
-            low += least + (self._checks(alias, least=True) if own.longest else Usage())
+            low += least + Usage(self._checks(alias, times=bool(own.longest)).calls)
             high += most + self._spare(alias, tally)
         if (other := behavior.stand_in()) and high.calls:
             # Failures could fall in any situation, but on only so many agents.
@@ -95,26 +93,62 @@ class Forecast:
         alias, tally = self.behavior.model, Tally()
         tally.add(self.tally.sample, self.tariffs[alias])
         high = _times(tally.high, 1 + self.behavior.retries) + self._spare(alias, tally)
-        return self._estimate(tally.low.calls, tally.low + self._checks(alias, least=True), high)
+        return self._estimate(
+            tally.low.calls, tally.low + Usage(self._checks(alias, times=1).calls), high
+        )
+
+    def cap(self, estimate: Estimate) -> Cap:
+        """What one approval grants."""
+        budget, high = self.version.spec.budget, estimate.high
+        if budget.cost and (self.unpriced() or not estimate.priced):
+            which = listed(self.unpriced()) or "the model"
+            raise SociumError(
+                f"budget.cost cannot be kept, because {which} has no prices. The person can give "
+                "them with `socium model add --price-in --price-out`. Or cap budget.tokens instead."
+            )
+        cap = Cap(
+            calls=min(high.calls, budget.calls or high.calls),
+            tokens=min(high.tokens, budget.tokens or high.tokens),
+            cost=min(high.cost, budget.cost or high.cost),
+        )
+        for alias, tally in self.rehearsal.new.items():
+            needed = self._largest(alias, tally) + self._checks(alias, times=bool(tally.longest))
+            if limit := cap.passed_by(needed):
+                raise SociumError(
+                    f"budget.{limit} is too small for the run to get anywhere: a check of the "
+                    f"model and one request may take {getattr(needed, limit):,.3g}. Raise it."
+                )
+        return cap
+
+    def unpriced(self) -> list[str]:
+        """The models that may send a bill, and have no prices."""
+        return [
+            pinned.model
+            for alias, pinned in self.version.manifest.models.items()
+            if pinned.backend in ("openai", "anthropic") and not self.tariffs[alias].priced
+        ]
 
     def _estimate(self, requests: int, low: Usage, high: Usage) -> Estimate:
         priced = any(tariff.priced for tariff in self.tariffs.values())
         low_cap, high_cap = (Cap(calls=u.calls, tokens=u.tokens, cost=u.cost) for u in (low, high))
         return Estimate(requests=requests, low=low_cap, high=high_cap, priced=priced)
 
-    def _checks(self, alias: str, least: bool = False) -> Usage:
+    def _checks(self, alias: str, times: int = SPARE_CHECKS) -> Usage:
         pinned, tariff = self.version.manifest.models[alias], self.tariffs[alias]
         entry = locate(self.version.home, pinned)
-        asked: list[Request] = canary(entry, pinned.abilities) * len(addresses(entry))
-        return Usage(calls=len(asked)) if least else tariff.bound(asked * SPARE_CHECKS)
+        asked = canary(entry, pinned.abilities) or [ping(pinned.abilities)] * (times > 1)
+        return tariff.bound(asked * len(addresses(entry)) * times)
 
     def _spare(self, alias: str, tally: Tally) -> Usage:
         if not tally.longest:
             return Usage()
-        dearest = max([tally.longest, *tally.sample], key=lambda request: request.most_out)
-        one = [self.tariffs[alias].bound([request]) for request in (tally.longest, dearest)]
-        most = Usage(*(max(getattr(usage, name) for usage in one) for name in _AMOUNTS))
-        return _times(most, min(tally.high.calls, SPARE_REQUESTS)) + self._checks(alias)
+        in_flight = min(tally.high.calls, SPARE_REQUESTS)
+        return _times(self._largest(alias, tally), in_flight) + self._checks(alias)
+
+    def _largest(self, alias: str, tally: Tally) -> Usage:
+        """The most that one request can take."""
+        bounds = [self.tariffs[alias].bound([r]) for r in (tally.longest, tally.wordiest) if r]
+        return Usage(*(max((getattr(u, name) for u in bounds), default=0) for name in _AMOUNTS))
 
 
 def forecast(version: Version) -> Forecast | None:
@@ -132,19 +166,10 @@ def forecast(version: Version) -> Forecast | None:
     return Forecast(version, behavior, tariffs, *_rehearse(version, behavior, tariffs, inherited))
 
 
-def cap(estimate: Estimate, budget: Budget) -> Cap:
-    """What one approval grants."""
-    if budget.cost and not estimate.priced:
-        raise SociumError(
-            "budget.cost cannot be kept, because the model has no prices. The person can give "
-            "them with `socium model add --price-in --price-out`. Or cap budget.tokens instead."
-        )
-    high = estimate.high
-    return Cap(
-        calls=min(high.calls, budget.calls or high.calls),
-        tokens=min(high.tokens, budget.tokens or high.tokens),
-        cost=min(high.cost, budget.cost or high.cost),
-    )
+def prices_digest(version: Version) -> str:
+    """What a cap on cost rests on. An approval lapses if it changes."""
+    entries = [locate(version.home, pinned) for pinned in version.manifest.models.values()]
+    return digest([entry.model_dump(include={"prices", "batches"}) for entry in entries])
 
 
 def _rehearse(

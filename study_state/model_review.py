@@ -47,7 +47,7 @@ def ways_in_words(version: Version, behavior: LlmSpec) -> list[str]:
     lines.append(
         f"A decision with no usable reply after {1 + behavior.retries} "
         f"{'tries' if behavior.retries else 'try'} is {then}. Past "
-        f"{100 * behavior.max_failures:g}% of a step's decisions, the run pauses."
+        f"{100 * behavior.max_failures:g}% of one item's decisions in a step, the run pauses."
     )
     return lines
 
@@ -87,11 +87,12 @@ def cost_in_words(
     ]
 
 
-def cost_warnings(version: Version, estimate: Estimate, cap: Cap, trial: Trial | None) -> list[str]:
+def cost_warnings(
+    unpriced: list[str], estimate: Estimate, cap: Cap, trial: Trial | None
+) -> list[str]:
     warnings = [
-        f"{pinned.model} has no prices, so what it costs is neither estimated nor capped in money."
-        for pinned in version.manifest.models.values()
-        if pinned.backend in ("openai", "anthropic") and not locate(version.home, pinned).prices
+        f"{model} has no prices, so what it costs is neither estimated nor capped in money."
+        for model in unpriced
     ]
     low = estimate.low
     if limit := cap.passed_by(Usage(low.calls, low.tokens, cost=low.cost)):

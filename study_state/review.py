@@ -30,6 +30,7 @@ class Review(Record):
     estimate: Estimate | None
     cap: Cap
     """What approving grants."""
+    prices: str
 
     @property
     def subject(self) -> str:
@@ -54,7 +55,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
     if forecast := pilots.plan(version) if pilot else costs.forecast(version):
         trial = None if pilot else pilots.trial(version)
         estimate = forecast.pilot_estimate() if pilot else forecast.estimate(trial)
-        cap = costs.cap(estimate, version.spec.budget)
+        cap = forecast.cap(estimate)
         with closing(Allowance(version.home, key)) as allowance:
             cost = model_review.cost_in_words(version, estimate, cap, allowance.spent(), trial)
         if pilot:
@@ -62,7 +63,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
         asking = model_review.asking_in_words(version, forecast.behavior)
         shown.append(Part(title="How they decide", lines=asking, prompt=forecast.prompt))
         shown.append(Part(title="Cost", lines=cost))
-        warnings += model_review.cost_warnings(version, estimate, cap, trial)
+        warnings += model_review.cost_warnings(forecast.unpriced(), estimate, cap, trial)
         warnings += trimming_warning(forecast.trimmed)
     else:
         lines = ["They follow the scenario's own rule, so there is no model call."]
@@ -75,6 +76,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
         warnings=warnings,
         estimate=estimate,
         cap=cap,
+        prices=costs.prices_digest(version),
     )
 
 

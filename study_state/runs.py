@@ -141,14 +141,14 @@ def _is_done(version: Version, pilot: bool) -> bool:
 
 
 def _check_cleared(node: Node, version: Version, pilot: bool) -> None:
-    checkpoint = checkpoints.latest(version.home, pilots.account(node.key, pilot))
+    checkpoint = checkpoints.standing(version, pilot)
     if not checkpoint or checkpoint.status != "approved":
         said = (
             f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
         )
         raise SociumError(
             f"{'The pilot of ' * pilot}{node.ref} is not approved, so it cannot run. A person must "
-            "approve this exact version, when asked in their MCP client or with "
+            "approve this exact version at today's prices, when asked in their MCP client or with "
             f"`socium approve {node.ref}{' --pilot' * pilot}`.{said}"
         )
     if waiting := waits_for(version.home, node.ref):

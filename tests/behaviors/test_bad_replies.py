@@ -71,7 +71,7 @@ def test_an_answer_off_the_list_is_missing_and_is_reported(home, server):
 
 def test_a_run_of_nothing_but_bad_replies_is_no_success_and_stops_early(home, server):
     server.says = lambda prompt, seed: "Perhaps"
-    with pytest.raises(Paused, match=r"(?s)no usable reply.*'Perhaps'"):
+    with pytest.raises(Paused, match=r"no usable reply.*'Perhaps'"):
         run_new(home, asking(size=2000, ask="generate"))
     assert runs.status(home, "study").steps_done == 0 and len(server.prompts) < 2000
     with pytest.raises(SociumError, match="is paused"):
@@ -149,3 +149,18 @@ def test_a_declared_model_stands_in_only_where_needed(home, server, tmp_path):
     final = replies.filter(replies["final"]).select(["item", "situation", "status"])
     joined = decisions.join(final.rename_columns({"status": "reply"}), ["item", "situation"])
     assert joined["status"].to_pylist() == joined["reply"].to_pylist()
+
+
+def test_a_refusal_is_not_read_as_an_option_from_logprobs(home, server):
+    letters = server.letters
+    server.letters = lambda p: letters(p) if "at random" in p else {"I": 0.97, "B": 0.001}
+    scale = {"id": "q", "text": "Rate it.", "options": list(range(11)), "ordered": True}
+    with pytest.raises(Paused, match=r"Only 0\.1% of its probability"):
+        run_new(home, asking(scale))
+
+
+def test_one_question_without_answers_is_not_hidden_by_the_others(home, server):
+    server.says = lambda prompt, seed: "No idea."
+    others = [{"id": f"q{n}", "text": f"{n}?", "options": ["Yes", "No"]} for n in range(30)]
+    with pytest.raises(Paused, match="decisions on 'rating'"):
+        run_new(home, asking(RATING, *others, samples=2))

@@ -151,3 +151,37 @@ def test_a_batch_never_holds_more_than_the_cap_allows(home, claude):
     assert len(claude.prompts) == 7 and checkpoints.pending(home)
     assert_stated_its_lean(finish(home, "study"))
     assert len(claude.prompts) == 12
+
+
+def test_a_batch_is_collected_even_if_batches_were_switched_off_or_a_line_is_odd(home, claude):
+    add(home, claude, batches=True)
+    claude.batches_end = False
+    claude.ends = lambda prompt: "unheard_of" if len(claude.prompts) == 1 else "end_turn"
+    stop = runs.Listener(on_answers=lambda count: claude.batches and runs.cancel(home, "study"))
+    with pytest.raises(SociumError, match="cancelled"):
+        run_new(home, asking(), listener=stop)
+    claude.batches_end, claude.ends = True, lambda prompt: "end_turn"
+    add(home, claude)
+    assert_stated_its_lean(finish(home, "study"))
+    assert (len(claude.batches), len(claude.prompts)) == (1, 1)
+
+
+def test_a_branch_is_asked_with_its_parents_settings(home, claude):
+    add(home, claude)
+    run_new(home, poll())
+    claude.can_stop_thinking = False
+    add(home, claude)
+    claude.can_stop_thinking = True
+    run_branch(home, "study", 1, broadcast="News.")
+    assert all(body["thinking"] == {"type": "disabled"} for body in claude.bodies)
+
+
+def test_headers_that_the_environment_holds_for_the_sdk_go_to_no_other_address(
+    home, claude, monkeypatch
+):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: made-up-secret")
+    seen, reply = [], claude.reply
+    claude.reply = lambda path, body, headers: (
+        seen.append(str(headers)) or reply(path, body, headers)
+    )
+    assert add(home, claude).checked and "made-up-secret" not in "".join(seen)

@@ -122,10 +122,19 @@ def test_a_server_that_was_never_there_costs_nothing(home, server):
     assert runs.status(home, "study").usage.calls == 0
 
 
-def test_a_prompt_that_breaks_the_server_takes_no_other_with_it(home, server):
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (FAULTS["500"], "failed"),
+        ((504, {"error": "engine died"}), "failed"),
+        ((400, {"error": "engine died"}), "failed"),
+        ((400, {"error": "engine died: blocked by content filtering"}), "refused"),
+    ],
+)
+def test_a_prompt_that_breaks_the_server_takes_no_other_with_it(home, server, reply, status):
     def poisoned(path, body):
         if path == "/v1/completions" and any("West.\nJob: Farmer" in p for p in body["prompt"]):
-            return FAULTS["500"]
+            return reply
         return None
 
     server.interfere = poisoned
@@ -134,7 +143,7 @@ def test_a_prompt_that_breaks_the_server_takes_no_other_with_it(home, server):
     lost = [pair == ("West", "Farmer") for pair in zip(agents["town"], agents["job"], strict=True)]
     assert sources == ["missing" if gone else "llm" for gone in lost]
     [decision] = trace(home, "study", lost.index(True), 0).decisions
-    assert decision.status == "failed" and "engine died" in decision.exchanges[0].problem
+    assert decision.status == status and "engine died" in decision.exchanges[0].problem
 
 
 @pytest.mark.parametrize(
@@ -197,16 +206,39 @@ def test_replicas_share_the_work_and_must_hold_the_same_weights(home, server):
         assert len(server.prompts + other.prompts) == 48
 
 
-def test_a_server_that_comes_back_with_other_weights_is_refused(home, server):
+def test_a_server_that_comes_back_with_other_weights_is_refused(home, server, monkeypatch):
+    monkeypatch.setattr(replicas, "LONGEST_SILENCE", 0)
     others = []
 
     def swap():
         server.close()
         others.append(FakeVllm(server.port))
         others[0].favourite = "K"
-        others[0].faults = [DROP] * 6
 
     with pytest.raises(SociumError, match="other weights of the same name"):
         run_new(home, poll(), listener=runs.Listener(on_step=swap))
     others[0].close()
     assert others[0].prompts == []
+
+
+@pytest.mark.parametrize("weights", [None, "spring"])
+def test_a_spell_of_errors_leaves_no_decision_missing(home, server, weights):
+    add_model(home, "fake", backend="vllm", model=MODEL, url=server.url, weights=weights)
+    spell = []
+
+    def outage(path, body):
+        if len(server.prompts) >= 100 and not spell:
+            spell.append(time.monotonic() + 0.1)
+        down = spell and time.monotonic() < spell[0] and path == "/v1/completions"
+        return down and FAULTS["500"]
+
+    server.interfere = outage
+    assert set(whole_panel(run_new(home, asking(size=600, ask="generate")))["source"]) == {"llm"}
+
+
+def test_a_replica_that_is_no_such_server_is_left_out_with_a_word(home, server, caplog):
+    with closing(FakeVllm()) as other:
+        other.interfere = lambda path, body: (404, {"error": "no tunnel"})
+        add_model(home, "fake", backend="vllm", model=MODEL, url=[other.url, server.url])
+        assert run_new(home, poll()).finished()
+    assert caplog.text.count("no tunnel") == 1

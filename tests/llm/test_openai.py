@@ -106,7 +106,7 @@ def test_the_persons_name_for_the_weights_replaces_the_check(home, people, hoste
     [
         ((200, {"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]}), "refused"),
         ((200, {"choices": [{"message": {}, "finish_reason": "content_filter"}]}), "refused"),
-        ((400, {"error": {"code": "content_filter"}}), "refused"),
+        ((200, {"choices": [{"message": {"content": "4"}, "finish_reason": "odd"}]}), "invalid"),
         (
             (200, {"choices": [{"message": {"content": "7"}, "finish_reason": "length"}]}),
             "truncated",

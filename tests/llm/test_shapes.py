@@ -29,6 +29,7 @@ SHAPES = [UNIT, Letter(OPTIONS), Letters(OPTIONS, 1, 2), Percentages.of(3), Word
         (Letters(OPTIONS, 1, 2), '["C", "A"]', [2, 0]),
         (Letters(OPTIONS, 1, 2), "A, C", [0, 2]),
         (Percentages.of(2), '{"B": 33, "A": 66}', [66, 33]),
+        (Words(5), "The user wants an opinion.</think>Fine.", "Fine."),
         (Words(5), '{"not": "json"} ', '{"not": "json"}'),
         (FORM, '{"sure": 0, "vote": "A"}', {"vote": 0, "sure": 0}),
     ],
@@ -108,8 +109,8 @@ def test_schemas_hold_no_bound_that_a_decoder_would_force(shape):
     )
 
 
-def test_labels_go_on_past_z():
-    assert [label(n) for n in (0, 25, 26, 51, 52, 399)] == ["A", "Z", "AA", "AZ", "BA", "OJ"]
+def test_labels_skip_i_and_go_on_past_z():
+    assert [label(n) for n in (0, 8, 24, 25, 50, 399)] == ["A", "J", "Z", "AA", "BA", "PZ"]
 
 
 def test_the_keys_that_stored_replies_are_found_by_never_change():

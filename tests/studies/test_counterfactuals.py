@@ -169,9 +169,9 @@ def test_a_model_that_knows_the_people_scores_beside_the_lookup_baseline(home, s
 
 
 def test_a_model_that_ignores_the_letters_is_flagged(home, server):
-    server.coverage = 0.02
+    server.coverage = 0.2
     run_new(home, poll())
-    assert "only 2% of its probability" in " ".join(results(home, "study").warnings)
+    assert "only 20% of its probability" in " ".join(results(home, "study").warnings)
 
 
 def test_versions_with_other_agents_are_compared_without_an_interval(home):
@@ -196,12 +196,14 @@ def test_a_broadcast_that_names_an_option_is_flagged(home):
         assert ("echo" in checkpoints.request(home, ref).review.in_words()) == flagged
 
 
-@pytest.mark.parametrize(("favourite", "calls"), [("G", 0), ("K", 48)])
-def test_two_servers_share_answers_only_if_they_have_the_same_weights(home, favourite, calls):
+@pytest.mark.parametrize(("weights", "calls"), [("spring", 0), (None, 48)])
+def test_two_servers_share_answers_only_if_the_person_names_their_weights(
+    home, server, weights, calls
+):
+    add_model(home, "fake", backend="vllm", model=MODEL, url=server.url, weights=weights)
     run_new(home, poll())
     with closing(FakeVllm()) as other:
-        other.favourite = favourite
-        add_model(home, "other", backend="vllm", model=MODEL, url=other.url)
+        add_model(home, "other", backend="vllm", model=MODEL, url=other.url, weights=weights)
         finish(home, editing.edit(home, "study", "person", changes={"behavior.model": "other"}).ref)
         assert len(other.prompts) == calls
 

@@ -128,3 +128,17 @@ def test_processes_that_share_a_cache_agree_although_the_server_jitters(home, se
     ]
     assert [process.wait() for process in started] == [0, 0]
     assert whole_panel(finish(home, "one")) == whole_panel(finish(home, "two"))
+
+
+def test_an_approval_lapses_when_the_prices_behind_its_cap_change(home, paid):
+    approve(home, editing.create(home, "study", poll(), "person").ref)
+    register(home, "fake", None, {}, backend="openai", model=MODEL, url=paid.url)
+    with pytest.raises(SociumError, match="today's prices"):
+        runs.run(home, "study")
+    assert "has no prices" in checkpoints.request(home, "study").review.in_words()
+
+
+def test_a_budget_that_no_request_fits_in_is_refused(home, paid):
+    editing.create(home, "study", poll(budget={"tokens": 100}), "person")
+    with pytest.raises(SociumError, match="too small"):
+        checkpoints.request(home, "study")

@@ -42,7 +42,10 @@ class Asking(ABC):
     all_or_none: ClassVar[bool]
     """Whether one failed request loses the decisions of its whole situation."""
 
-    def __init__(self, spec: LlmSpec, writer: Writer, audience: Audience, draws: Draws) -> None:
+    def __init__(
+        self, spec: LlmSpec, writer: Writer, audience: Audience, draws: Draws, name: str
+    ) -> None:
+        self.name = name
         self.of_agent = audience.of_agent
         self.requests: list[list[Request]] = []
         """For each situation."""

@@ -1,4 +1,4 @@
-"""Pausing a run as soon as too many of a step's decisions are lost."""
+"""Pausing a run as soon as too many of a step's decisions on one item are lost."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,32 +16,34 @@ class FailureLimit:
 
     def __init__(self, askings: Sequence[Asking], limit: float, step: int) -> None:
         self._askings, self._limit, self._step = askings, limit, step
-        self._decisions = sum(len(asking.of_agent) for asking in askings)
         self._counted: set[tuple[int, ...]] = set()
-        self._lost = 0.0
+        self._lost = [0.0] * len(askings)
         self._statuses = Counter[str]()
 
     def __call__(self, request: Request, reply: Reply, is_new: bool) -> None:
-        for place, decisions in self._stakes[request.key]:
-            self._lost += 0 if place in self._counted else decisions
-            self._counted.add(place)
         self._statuses[reply.status] += 1
-        # A failure that the run has already built on is final, so pausing could not mend it.
-        if is_new and self._lost > self._limit * self._decisions + 1e-9:
-            kinds = ", ".join(f"{count:,} {status}" for status, count in self._statuses.items())
-            said = f" The reply: {reply.text[:200]!r}" if reply.text else ""
-            raise Paused(
-                f"Step {self._step} is paused before it is stored: at least "
-                f"{self._lost / self._decisions:.1%} of its decisions have no usable reply, and "
-                f"behavior.max_failures allows {self._limit:.1%}. Requests given up: {kinds}. "
-                f"The last was {reply.status}. {reply.problem}".rstrip()
-                + f"{said}\nRun again to retry them. If they keep failing, edit the study: "
-                "another model or behavior.ask, or a higher limit with a behavior.fallback."
-            )
+        for place, share in self._stakes[request.key]:
+            item = place[0]
+            self._lost[item] += 0 if place in self._counted else share
+            self._counted.add(place)
+            # A failure that the run has already built on is final, so pausing could not mend it.
+            if is_new and self._lost[item] > self._limit + 1e-9:
+                raise Paused(self._explained(item, reply))
+
+    def _explained(self, item: int, reply: Reply) -> str:
+        kinds = ", ".join(f"{count:,} {status}" for status, count in self._statuses.items())
+        last = f"{reply.status}: {reply.text[:200]!r}." if reply.text else f"{reply.status}."
+        return (
+            f"Step {self._step} is paused before it is stored: at least {self._lost[item]:.1%} of "
+            f"the decisions on {self._askings[item].name!r} have no usable reply, and "
+            f"behavior.max_failures allows {self._limit:.1%}. Requests given up: {kinds}. The last "
+            f"was {last} {reply.problem}\nRun again to retry them. If they keep failing, edit the "
+            "study: another model or behavior.ask, or a higher limit with a behavior.fallback."
+        )
 
     @cached_property
     def _stakes(self) -> dict[str, list[tuple[tuple[int, ...], float]]]:
-        """For each request, the decisions that depend on it."""
+        """For each request, the share of an item's decisions that depends on it."""
         stakes = defaultdict[str, list[tuple[tuple[int, ...], float]]](list)
         for item, asking in enumerate(self._askings):
             agents = np.bincount(asking.of_agent, minlength=len(asking.requests))
@@ -49,5 +51,7 @@ class FailureLimit:
                 shares = 1 if asking.all_or_none else len(requests)
                 for index, request in enumerate(requests):
                     place = (item, situation, index % shares)
-                    stakes[request.key].append((place, agents[situation] / shares))
+                    stakes[request.key].append(
+                        (place, agents[situation] / shares / len(asking.of_agent))
+                    )
         return stakes

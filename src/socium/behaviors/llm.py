@@ -52,7 +52,7 @@ class LlmSpec(Section):
     embedding: str = Field(EMBEDDING_ALIAS, description="The alias that measures similarity.")
     retries: int = Field(2, ge=0, le=10, description="How often a bad reply is asked for again.")
     max_failures: float = Field(
-        0.05, ge=0, le=1, description="The share of a step's decisions past which the run pauses."
+        0.05, ge=0, le=1, description="The share of one item's decisions in a step that may fail."
     )
     fallback: Fallback | None = None
     language: Language = "en"

@@ -32,7 +32,7 @@ class Sampling(Asking):
     def __init__(
         self, spec: LlmSpec, writer: Writer, audience: Audience, draws: Draws, item: Item
     ) -> None:
-        super().__init__(spec, writer, audience, draws)
+        super().__init__(spec, writer, audience, draws, item.name)
         self._item, self._way = item, spec.way(item, writer.model)
         self._orders: list[list[Orders]] = []
         if self._way == "generate":

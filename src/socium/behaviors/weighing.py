@@ -38,7 +38,7 @@ class Weighing(Asking):
     def __init__(
         self, spec: LlmSpec, writer: Writer, audience: Audience, draws: Draws, choice: Choice
     ) -> None:
-        super().__init__(spec, writer, audience, draws)
+        super().__init__(spec, writer, audience, draws, choice.name)
         self._choice, self._stated = choice, spec.way(choice, writer.model) == "stated"
         self._ballots = [
             _Ballot(lines, option_orders(len(lines), choice.ordered, spec.orders))

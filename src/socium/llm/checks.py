@@ -48,6 +48,7 @@ def register(
 ) -> Registered:
     """Save an alias with what its model is found to do. `overrides` are abilities given by hand."""
     given = parse(Abilities, overrides).model_dump(exclude_unset=True)
+    before = models.aliases(home).get(alias)
     models.add_model(home, alias, key, **settings)
     entry, notes = models.entry_of(home, alias), []
     try:
@@ -55,7 +56,8 @@ def register(
             found = [backend.probe(pay) for backend in backends]
         abilities = min(found, key=lambda can: can.context or 0)
     except SociumError as error:
-        found, abilities = [], models.abilities_of(entry)
+        same = before and (before.backend, before.model) == (entry.backend, entry.model)
+        found, abilities = [], models.abilities_of(before if before and same else entry)
         notes.append(f"It could not be checked: {error} Then add it again. Until then, assumed:")
     abilities = abilities.model_copy(update=given)
     save_model(home, alias, entry.model_copy(update={"abilities": abilities}))

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from socium.errors import Paused, SociumError
 from socium.home.allowances import Allowance, AllowanceSpent, Usage
+from socium.home.config import ModelEntry
 from socium.home.disk import Database
 from socium.llm.backends.anthropic import Anthropic
 from socium.llm.backends.base import Fault
@@ -29,13 +30,16 @@ T = TypeVar("T")
 
 class Deferred:
     def __init__(
-        self, backend: Anthropic, tariff: Tariff, allowance: Allowance, path: Path
+        self, backend: Anthropic, entry: ModelEntry, allowance: Allowance, path: Path
     ) -> None:
-        self._backend, self._tariff, self._allowance = backend, tariff, allowance
-        self._path = path
+        self._backend, self._allowance, self._path = backend, allowance, path
+        self._tariff = Tariff(entry.model_copy(update={"batches": True}), backend.abilities)
+        self._submits = entry.batches
 
     def send(self, tries: Tries, step: int, pulse: Callable[[], None]) -> None:
-        """Until nothing waits. What an earlier process left is collected, not sent again."""
+        """Collect what an earlier process left. If the alias uses batches, send the rest too."""
+        if not self._submits and not self._path.exists():
+            return
         wanted = {request.key: request for request in tries.waiting}
         self._backend.prepare(list(tries.waiting))
         with closing(Database(self._path, _TABLES)) as ledger:
@@ -49,7 +53,11 @@ class Deferred:
             while True:
                 with ledger.transaction() as db:
                     pending = db.execute("SELECT * FROM batches ORDER BY rowid").fetchall()
-                if tries.waiting and self._submit(ledger, tries, step, pulse, bool(pending)):
+                if (
+                    self._submits
+                    and tries.waiting
+                    and self._submit(ledger, tries, step, pulse, bool(pending))
+                ):
                     continue
                 if not pending:
                     return
@@ -106,7 +114,6 @@ class Deferred:
         results = self._patiently(lambda: self._backend.collect(batch), pulse)
         if results is None:
             return
-        stop = None
         for request in asked:
             result = results.get(request.key, Fault("busy", "A Message Batch is gone."))
             if isinstance(result, Reply):
@@ -114,7 +121,7 @@ class Deferred:
             elif isinstance(result, Fault):
                 tries.fault([request], result)
             else:
-                stop = result
+                tries.rejected([request], result)
         try:
             pulse()
         finally:  # The replies are stored by now, even if the run is to stop.
@@ -123,8 +130,6 @@ class Deferred:
             if results:  # One that is gone may have been billed in full.
                 replies = [result for result in results.values() if isinstance(result, Reply)]
                 self._allowance.correct(step, self._tariff.counted(replies) - debited)
-        if stop:
-            raise stop
 
     def _is_pending(self, ledger: Database) -> bool:
         with ledger.transaction() as db:

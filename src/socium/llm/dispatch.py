@@ -14,7 +14,6 @@ from socium.llm.deferred import Deferred
 from socium.llm.models import connect
 from socium.llm.requests import OnFailure, Reply, Request
 from socium.llm.sending import Sender
-from socium.llm.tariff import Tariff
 from socium.llm.tries import Tries
 from socium.schema import digest
 
@@ -23,7 +22,7 @@ from socium.schema import digest
 class _Link:
     """An alias, once its weights are known."""
 
-    send: Callable[[Tries, int, Callable[[], None]], None]
+    senders: Sequence[Callable[[Tries, int, Callable[[], None]], None]]
     shelf: str
     enforced: bool
 
@@ -106,8 +105,9 @@ class Dispatcher:
                     on_failure(request, reply, True)
                 self._on_answers(len(heard.good) + len(heard.failed))
 
-            if missing:
-                link.send(tries, step, pulse)
+            for send in link.senders:
+                if tries.waiting:
+                    send(tries, step, pulse)
         finally:
             seconds = time.monotonic() - started
             self._allowance.correct(step, Usage(cache_hits=hits, seconds=seconds))
@@ -125,13 +125,12 @@ class Dispatcher:
         first = backends[0]
         identity = sender.identify(step, lambda: self._on_answers(0))
         self._records.bind(alias, identity)
-        # Without a canary, only the address can tell apart two models that have one name.
-        told_apart = identity.chances or entry.weights
-        place = digest([identity.name, [] if told_apart else sorted(entry.url)])[:16]
-        send = sender.send
-        if entry.batches and isinstance(first, Anthropic):
+        # A canary can miss a slight change of weights, so it never vouches for another server.
+        place = digest([identity.name, [] if entry.weights else sorted(entry.url)])[:16]
+        senders = [sender.send]
+        if isinstance(first, Anthropic):
             ledger = self._folder / f"batches-{alias}.db"
-            send = Deferred(first, Tariff(entry, first.abilities), self._allowance, ledger).send
+            senders.insert(0, Deferred(first, entry, self._allowance, ledger).send)
         enforced = first.abilities.replies in ("schema", "values")
-        self._links[alias] = _Link(send, self._cache.shelf(place, identity), enforced)
+        self._links[alias] = _Link(senders, self._cache.shelf(place, identity), enforced)
         return self._links[alias]

@@ -17,10 +17,12 @@ def canary(entry: ModelEntry, abilities: Abilities) -> list[Request]:
     """What each server is asked before it may answer. The other backends name weights exactly."""
     if entry.backend not in ("vllm", "openai") or entry.weights:
         return []
-    if abilities.logprobs:
-        return [Score(_CANARY, len(LETTERS))]
-    # All that it can show is the full name that the server puts on its replies.
-    return [Generate(_CANARY, Words(1), "canary", 1, 16 + abilities.thinking)]
+    # Without logprobs, all that it can show is the full name that the server puts on replies.
+    return [Score(_CANARY, len(LETTERS)) if abilities.logprobs else ping(abilities)]
+
+
+def ping(abilities: Abilities) -> Request:
+    return Generate(_CANARY, Words(1), "canary", 1, 16 + abilities.thinking)
 
 
 class Identity(Record):

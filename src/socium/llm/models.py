@@ -110,7 +110,8 @@ def locate(home: Home, pinned: ModelPin) -> ModelEntry:
             f"{pinned.alias!r} now means {entry.model} ({entry.backend}). Point the alias back, "
             f"or make a version for the new model by setting behavior.model={pinned.alias}."
         )
-    return entry
+    # A branch must be asked exactly as its parent was.
+    return entry.model_copy(update={"abilities": pinned.abilities})
 
 
 def addresses(entry: ModelEntry) -> list[str]:

@@ -21,6 +21,8 @@ class Tally:
     low: Usage = field(default_factory=Usage)
     high: Usage = field(default_factory=Usage)
     longest: Request | None = None
+    wordiest: Request | None = None
+    """The one whose reply may be longest."""
     sample: list[Request] = field(default_factory=list)
     """Keys end in a hash, so the requests with the smallest are a random sample."""
 
@@ -31,6 +33,8 @@ class Tally:
         self.high += tariff.presumed(requests)
         known = [self.longest] if self.longest else []
         self.longest = max([*known, *requests], key=lambda r: len(r.prompt), default=None)
+        known = [self.wordiest] if self.wordiest else []
+        self.wordiest = max([*known, *requests], key=lambda r: r.most_out, default=None)
         self.sample = heapq.nsmallest(SAMPLE, [*self.sample, *requests], key=lambda r: r.key[-16:])
 
 

@@ -11,6 +11,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30
 MOST_STRIKES = 9
 DOUBT_AFTER = 3
 LONGEST_RETRY_AFTER = 600
+LONGEST_SILENCE = 60
 
 
 class Replica:
@@ -29,7 +30,7 @@ class Replica:
         self._growth = 1.0
         self._strikes = 0
         self._last_setback = 0.0
-        self._ever_answered = False
+        self._heard_at: float | None = None
 
     def offer(self, batch_size: int, waiting: int) -> int:
         """How many requests it takes now, in one batch."""
@@ -50,12 +51,23 @@ class Replica:
         """Whether waiting for it is no longer worth a person's time."""
         if not self.fault:
             return False
-        never_there = self.fault.kind == "unreachable" and not self._ever_answered
+        never_there = self.fault.kind == "unreachable" and self._heard_at is None
         too_long = self.ready_at - time.monotonic() > LONGEST_RETRY_AFTER
         return too_long or self._strikes >= (DOUBT_AFTER if never_there else MOST_STRIKES)
 
+    def doubt_if_silent(self) -> None:
+        """Between steps, or while this computer slept, it may have been given other weights."""
+        if self.backend.window and time.time() - (self._heard_at or 0) > LONGEST_SILENCE:
+            self.verified = False
+
+    def passed_check(self) -> None:
+        self._heard_at = time.time()
+        # A busy server may still find room for so small a request.
+        if not self.fault or self.fault.kind != "busy":
+            self._strikes = 0
+
     def succeeded(self, size: int, sent_at: float) -> None:
-        self._strikes, self._ever_answered = 0, True
+        self._strikes, self._heard_at = 0, time.time()
         # A server that queues requests pushes back only by answering later.
         lateness = (time.monotonic() - sent_at) / self._timeout
         if lateness < 1 / 6:

@@ -10,10 +10,10 @@ from typing import Any, Literal, Protocol, get_args
 
 import msgspec
 
-from socium.llm.shapes import Shape
+from socium.llm.shapes import ALPHABET, Shape
 
 # Hosted servers give no more than 20 logprobs, and some models have no token for later letters.
-LETTERS = "ABCDEFGHIJKLMNOPQRST"
+LETTERS = ALPHABET[:20]
 
 Status = Literal["ok", "invalid", "refused", "truncated", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)

@@ -3,50 +3,25 @@
 Threads only wait for servers. Every decision and every write is made in the caller's thread.
 """
 
-import queue
-import threading
+import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from socium.errors import Paused, SociumError
 from socium.home.allowances import Allowance, AllowanceSpent, Usage
 from socium.home.config import ModelEntry
-from socium.llm.backends.base import Backend, Fault
-from socium.llm.identity import Identity, canary
+from socium.llm.backends.base import Backend, Fault, Rejected
+from socium.llm.flights import Flight, Flights
+from socium.llm.identity import Identity, canary, ping
 from socium.llm.replicas import Replica
-from socium.llm.requests import Reply, Request
+from socium.llm.requests import Request
 from socium.llm.tariff import Tariff
 from socium.llm.tries import RESUME, Tries
 
 TICK = 0.2
-
-
-@dataclass(eq=False)
-class _Flight:
-    replica: Replica
-    batch: list[Request]
-    seeds: list[int]
-    step: int
-    debited: Usage
-    is_check: bool = False
-    sent_at: float = 0
-    name: str = ""
-    was_sent: bool = False
-    replies: list[Reply] = field(default_factory=list)
-    error: Exception | None = None
-
-    def fly(self) -> None:
-        self.sent_at = time.monotonic()
-        try:
-            if self.is_check:
-                self.name = self.replica.backend.describe()
-            if self.batch:
-                self.was_sent = True
-                self.replies = self.replica.backend.send(self.batch, self.seeds)
-        except Exception as error:  # It is raised again in the caller's thread.
-            self.error = error
+# How long the first replica to answer waits for the others.
+GRACE = 5
 
 
 class Sender:
@@ -56,10 +31,7 @@ class Sender:
         self._entry, self._allowance = entry, allowance
         self._replicas = [Replica(backend, entry.timeout) for backend in backends]
         self._tariff = Tariff(entry, backends[0].abilities)
-        self._flights: set[_Flight] = set()
-        self._landed: queue.SimpleQueue[_Flight] = queue.SimpleQueue()
-        self._boarding: queue.SimpleQueue[_Flight | None] = queue.SimpleQueue()
-        self._threads = 0
+        self._flights = Flights()
         self._identity: Identity | None = None
         self._reported = ""
 
@@ -68,8 +40,9 @@ class Sender:
         nothing = Tries([], 0, {}, enforced=False)
         while not self._identity:
             self._turn(nothing, step, pulse)
-            while self._flights:
-                self._land(nothing, pulse)
+        patience = time.monotonic() + GRACE
+        while self._flights and time.monotonic() < patience:
+            self._land(nothing, pulse)
         return self._identity
 
     def send(self, tries: Tries, step: int, pulse: Callable[[], None]) -> None:
@@ -77,6 +50,8 @@ class Sender:
         for replica in [replica for replica in self._replicas if replica.verified][:1]:
             with suppress(Fault):  # The server then refuses a long prompt itself.
                 replica.backend.prepare(list(tries.waiting))
+        for replica in self._replicas:
+            replica.doubt_if_silent()
         try:
             while tries.waiting or self._in_flight():
                 self._turn(tries, step, pulse)
@@ -88,8 +63,7 @@ class Sender:
             raise
 
     def close(self) -> None:
-        for _ in range(self._threads):
-            self._boarding.put(None)
+        self._flights.close()
 
     def _in_flight(self) -> bool:
         return any(replica.flying for replica in self._replicas)
@@ -99,26 +73,19 @@ class Sender:
             raise self._outage()
         if tries.waiting or not self._identity:
             self._launch(tries, step)
-
-        def refill_and_pulse() -> None:
-            """Servers get more work first, so that they are not idle while replies are stored."""
-            try:
-                if tries.waiting and self._threads:
-                    self._launch(tries, step)
-            finally:
-                pulse()
-
-        self._land(tries, refill_and_pulse)
+        self._land(tries, pulse, refill=step)
 
     def _launch(self, tries: Tries, step: int) -> None:
-        left, taken, flights = self._allowance.left(), Usage(), list[_Flight]()
+        left, taken, flights = self._allowance.left(), Usage(), list[Flight]()
         refused: list[Request] = []
         for replica in (replica for replica in self._replicas if replica.wants_check):
-            batch = canary(self._entry, replica.backend.abilities)
+            batch = canary(self._entry, can := replica.backend.abilities)
+            if replica.fault and not batch and replica.backend.window:
+                batch = [ping(can)]  # Only an answer shows that it is well again.
             if self._tariff.affordable(batch, left, taken) < len(batch):
                 refused = batch
                 break
-            flights.append(_Flight(replica, batch, [0], step, self._tariff.bound(batch), True))
+            flights.append(Flight(replica, batch, [0], step, self._tariff.bound(batch), True))
             taken += flights[-1].debited
         booked = {replica: replica.flying for replica in self._replicas}
         while tries.waiting and (offer := self._next_batch(tries)):
@@ -128,9 +95,7 @@ class Sender:
                 if not batch:
                     break
                 bound = self._tariff.bound(batch)
-            flights.append(
-                _Flight(replica, tries.take(len(batch)), tries.seeds(batch), step, bound)
-            )
+            flights.append(Flight(replica, tries.take(len(batch)), tries.seeds(batch), step, bound))
             replica.flying += len(batch)
             taken += bound
         if not flights:
@@ -144,7 +109,8 @@ class Sender:
                 replica.flying = flying
             raise
         for flight in flights:
-            self._start(flight)
+            flight.replica.checking |= flight.is_check
+            self._flights.start(flight)
 
     def _next_batch(self, tries: Tries) -> tuple[Replica, list[Request]] | None:
         for replica in sorted(self._replicas, key=lambda replica: replica.flying):
@@ -155,65 +121,44 @@ class Sender:
                 return replica, tries.peek(room)
         return None
 
-    def _start(self, flight: _Flight) -> None:
-        self._flights.add(flight)
-        flight.replica.checking |= flight.is_check
-        if flight.replica.backend.window is None:
-            flight.fly()
-            self._landed.put(flight)
-            return
-        self._boarding.put(flight)
-        if self._threads < len(self._flights):
-            self._threads += 1
-            # A daemon, so that Ctrl-C need not wait for a server.
-            threading.Thread(target=self._carry, daemon=True).start()
-
-    def _carry(self) -> None:
-        while flight := self._boarding.get():
-            flight.fly()
-            self._landed.put(flight)
-
-    def _land(self, tries: Tries, pulse: Callable[[], None]) -> None:
-        now, landed = time.monotonic(), []
+    def _land(self, tries: Tries, pulse: Callable[[], None], refill: int | None = None) -> None:
+        now = time.monotonic()
         waits = [r.ready_at - now for r in self._replicas if r.ready_at > now]
-        with suppress(queue.Empty):
-            landed.append(self._landed.get(timeout=min([TICK, *waits])))
-            while True:
-                landed.append(self._landed.get_nowait())
         corrections, stop = dict[int, Usage](), None
-        for flight in landed:
-            self._flights.remove(flight)
+        for flight in self._flights.landed(min([TICK, *waits])):
             change = self._used(flight) - flight.debited
             corrections[flight.step] = corrections.get(flight.step, Usage()) + change
             try:
                 self._hear(flight, tries)
             except SociumError as error:
                 stop = stop or error
-        for step, change in corrections.items():
-            self._allowance.correct(step, change)
-        pulse()
-        if stop:
-            raise stop
+        try:
+            for step, change in corrections.items():
+                self._allowance.correct(step, change)
+            if stop:
+                raise stop
+            # Servers get more work first, so that they are not idle while replies are stored.
+            if refill is not None and tries.waiting and self._entry.backend != "embedded":
+                self._launch(tries, refill)
+        finally:
+            pulse()
 
-    def _used(self, flight: _Flight) -> Usage:
+    def _used(self, flight: Flight) -> Usage:
         if flight.error is None:
             return self._tariff.bill(flight.batch, flight.replies)
         billed = flight.was_sent and isinstance(flight.error, Fault) and flight.error.billed
         return self._tariff.presumed(flight.batch) if billed else Usage()
 
-    def _hear(self, flight: _Flight, tries: Tries) -> None:
+    def _hear(self, flight: Flight, tries: Tries) -> None:
         replica = flight.replica
         if flight.is_check:
             replica.checking = False
         else:
             replica.flying -= len(flight.batch)
-        if isinstance(flight.error, Fault):
-            replica.failed(flight.error, flight.sent_at)
-            tries.fault([] if flight.is_check else flight.batch, flight.error)
-        elif flight.error:
-            raise flight.error
+        if flight.error:
+            self._hear_error(flight, flight.error, tries)
         elif flight.is_check:
-            replica.succeeded(0, flight.sent_at)
+            replica.passed_check()
             self._verify(flight)
         else:
             replica.succeeded(len(flight.batch), flight.sent_at)
@@ -221,8 +166,26 @@ class Sender:
             for request, reply in zip(flight.batch, flight.replies, strict=True):
                 tries.hear(request, reply)
 
-    def _verify(self, flight: _Flight) -> None:
-        found = Identity.of(flight.name, self._entry.weights, next(iter(flight.replies), None))
+    def _hear_error(self, flight: Flight, error: Exception, tries: Tries) -> None:
+        replica, batch = flight.replica, [] if flight.is_check else flight.batch
+        if isinstance(error, Rejected) and batch:
+            tries.rejected(batch, error)
+            return
+        if type(error) is SociumError and len(self._replicas) > 1:
+            error = Fault(
+                "unreachable", str(error)
+            )  # Such as a 404, which the others may not give.
+        if not isinstance(error, Fault):
+            raise error
+        trusted = replica.verified or not replica.fault
+        replica.failed(error, flight.sent_at)
+        if trusted and not replica.verified and len(self._replicas) > 1:
+            logging.getLogger(__name__).warning("%s Using the other replicas meanwhile.", error)
+        tries.fault(batch, error)
+
+    def _verify(self, flight: Flight) -> None:
+        asked = canary(self._entry, flight.replica.backend.abilities)
+        found = Identity.of(flight.name, self._entry.weights, flight.replies[0] if asked else None)
         self._identity = self._identity or found
         if not found.matches(self._identity):
             raise SociumError(
@@ -233,7 +196,7 @@ class Sender:
         self._check_name(flight)
         flight.replica.verified = True
 
-    def _check_name(self, flight: _Flight) -> None:
+    def _check_name(self, flight: Flight) -> None:
         named = flight.replies[0].model if flight.replies and not self._entry.weights else ""
         self._reported = self._reported or named
         if named and named != self._reported:

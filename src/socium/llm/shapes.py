@@ -13,12 +13,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# Some chat templates open the thought themselves, so only its end is in the reply.
+_THOUGHTS = re.compile(r"\A.*?</think>", re.DOTALL)
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
 _LABELLED = re.compile(r"\(?([A-Z]{1,2})(?:[.):、]\s*(.*))?", re.DOTALL)
 _NUMERAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 # Full-width forms alone: Unicode's own folding would read "10²" as 102.
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# Without I, which is how "I cannot answer" begins.
+ALPHABET = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
 TOTAL_SLACK = 5
 
 
@@ -32,8 +35,8 @@ class Malformed(Invalid):
 
 def label(position: int) -> str:
     """A to Z, then AA, AB and so on."""
-    tens, ones = divmod(position, 26)
-    return (label(tens - 1) if tens else "") + chr(ord("A") + ones)
+    tens, ones = divmod(position, len(ALPHABET))
+    return (label(tens - 1) if tens else "") + ALPHABET[ones]
 
 
 class Shape(ABC):

@@ -1,17 +1,22 @@
 """The requests that still need a reply, and when each is tried again or given up."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from socium.errors import Paused
+from socium.errors import Paused, SociumError
 from socium.llm.backends.base import Fault
-from socium.llm.requests import Generate, Reply, Request
+from socium.llm.requests import Generate, Reply, Request, Status
 from socium.llm.shapes import Invalid, Malformed
 
-# How often one request may meet each kind of fault.
-MOST_FAULTS = {"broken": 5, "lost": 6, "busy": 20, "unreachable": 20}
+# A server that fails three times running gets no more requests until it passes a check. So a
+# request that meets more faults than that has met them on a server that was well.
+MOST_FAULTS, MOST_BUSY = 5, 20
 ALONE_AFTER = 2
+# Below this, the model meant to say something else, such as a refusal.
+LEAST_COVERAGE = 0.05
+_FILTERED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|flagged")
 RESUME = "Nothing is lost: run again to resume."
 
 
@@ -32,7 +37,7 @@ class Tries:
         self._retries, self._enforced = retries, enforced
         self._reseeded = Counter(earlier)
         self._bad = Counter[str]()
-        self._faults = Counter[tuple[str, str]]()
+        self._faults, self._busy = Counter[str](), Counter[str]()
         self._harvest = Harvest()
 
     def peek(self, most: int) -> list[Request]:
@@ -42,7 +47,7 @@ class Tries:
         """
         batch: list[Request] = []
         for request in self.waiting:
-            alone = bool(self._faults) and self._faults[request.key, "broken"] >= ALONE_AFTER
+            alone = bool(self._faults) and self._faults[request.key] >= ALONE_AFTER
             if len(batch) == most or (batch and (alone or type(request) is not type(batch[0]))):
                 break
             batch.append(request)
@@ -64,13 +69,19 @@ class Tries:
             except Invalid as error:
                 reply.status, reply.problem = "invalid", str(error)
                 servers_fault = self._enforced and isinstance(error, Malformed)
+        elif reply.coverage is not None and reply.coverage < LEAST_COVERAGE:
+            reply.status, reply.value = "invalid", None
+            reply.problem = (
+                f"Only {reply.coverage:.1%} of its probability is on the option letters."
+            )
         if reply.status == "ok":
             self._harvest.good.append((request, reply))
             return
         self._bad[request.key] += 1
         # What the model could not have written says nothing of its seed, which therefore stays.
         self._reseeded[request.key] += not servers_fault
-        if self._bad[request.key] > self._retries:
+        # Probabilities would only come out the same again.
+        if self._bad[request.key] > self._retries or not isinstance(request, Generate):
             self._harvest.failed.append((request, reply))
         else:
             self._harvest.retried.append((request, reply))
@@ -78,13 +89,25 @@ class Tries:
 
     def fault(self, batch: Sequence[Request], fault: Fault) -> None:
         for request in reversed(batch):
-            self._faults[request.key, fault.kind] += 1
-            if self._faults[request.key, fault.kind] < MOST_FAULTS[fault.kind]:
-                self.waiting.appendleft(request)
-            elif fault.kind == "broken":
-                self._harvest.failed.append((request, Reply("failed", problem=str(fault))))
-            else:  # It says nothing about the request, so it is never recorded as its answer.
+            self._faults[request.key] += fault.billed
+            self._busy[request.key] += fault.kind == "busy"
+            if self._busy[request.key] == MOST_BUSY:
                 raise Paused(f"{fault} The run is paused. {RESUME}")
+            if self._faults[request.key] < MOST_FAULTS:
+                self.waiting.appendleft(request)
+            else:
+                self._harvest.failed.append((request, Reply("failed", problem=str(fault))))
+
+    def rejected(self, batch: Sequence[Request], error: SociumError) -> None:
+        """Only a request that was turned down on its own is known to be the cause."""
+        if len(batch) > 1:
+            for request in reversed(batch):
+                self._faults[request.key] = max(self._faults[request.key], ALONE_AFTER)
+                self.waiting.appendleft(request)
+            return
+        status: Status = "refused" if _FILTERED.search(str(error)) else "failed"
+        reply = Reply(status, problem=str(error), tokens_in=0, tokens_out=0)
+        self._harvest.failed.append((batch[0], reply))
 
     def harvest(self) -> Harvest:
         """What has been heard since the last harvest."""

@@ -1,5 +1,7 @@
 """Anthropic's API, through its SDK: structured output, prompt caching and Message Batches."""
 
+import json
+import os
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -57,6 +59,7 @@ class Anthropic(Backend):
         self._client = anthropic.Anthropic(
             api_key=key or "none",
             base_url=self.address,
+            default_headers=dict.fromkeys(_own_headers() if entry.url else (), anthropic.omit),  # type: ignore[arg-type]
             max_retries=0,
             timeout=entry.timeout,
             open_telemetry=False,
@@ -129,9 +132,9 @@ class Anthropic(Backend):
             lines = self._client.get(
                 f"/v1/messages/batches/{batch}/results", cast_to=httpx2.Response
             ).text
-            kind = self._sdk.types.messages.MessageBatchIndividualResponse
-            results = [kind.model_validate_json(line) for line in lines.split("\n") if line.strip()]
-            return {result.custom_id: self._outcome(result.result) for result in results}
+        with reading(self.address):
+            results = [json.loads(line) for line in lines.split("\n") if line.strip()]
+            return {result["custom_id"]: self._outcome(result["result"]) for result in results}
 
     def close(self) -> None:
         self._client.close()
@@ -172,19 +175,19 @@ class Anthropic(Backend):
         return params
 
     def _outcome(self, result: Any) -> Reply | SociumError:
-        if result.type == "succeeded":
-            return _read(result.message)
-        if result.type != "errored":
-            return Fault("busy", f"A request in a Message Batch was {result.type}.")
-        error = result.error.error
-        problem = f"A request in a Message Batch failed: {error.message[:300]}"
-        passing = error.type in (
-            "api_error",
-            "overloaded_error",
-            "rate_limit_error",
-            "timeout_error",
-        )
-        return Fault("broken", problem) if passing else Rejected(problem)
+        """A line that cannot be read fails its own request, and no other."""
+        try:
+            with reading(self.address):
+                if result["type"] == "succeeded":
+                    return _read(self._sdk.types.Message.construct(**result["message"]))
+                if result["type"] != "errored":
+                    return Fault("busy", f"A request in a Message Batch was {result['type']}.")
+                error = result["error"]["error"]
+                problem = f"A request in a Message Batch failed: {error['message'][:300]}"
+                lasting = error["type"] == "invalid_request_error"
+                return Rejected(problem) if lasting else Fault("broken", problem)
+        except Fault as fault:
+            return fault
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
@@ -197,6 +200,13 @@ class Anthropic(Backend):
             raise connection_fault(self.address, error.__cause__) from None
         except self._sdk.AnthropicError as error:
             raise Fault("broken", f"{self.address}: {str(error)[:300]}") from None
+
+
+def _own_headers() -> list[str]:
+    """The SDK adds these from the environment. They can hold keys that are meant for elsewhere."""
+    lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").split("\n")
+    names = (line.partition(":")[0].strip() for line in lines)
+    return [name for name in names if name]
 
 
 def _openings(request: Request) -> list[tuple[str, str]]:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -40,6 +40,7 @@ class Http:
             borrowed = self._idle.pop()
         except IndexError:
             borrowed = client(self.address, self._timeout)
+        deadline = time.monotonic() + self._timeout
         request = httpx2.Request(
             "GET" if body is None else "POST",
             _url(self.address + path),
@@ -48,7 +49,8 @@ class Http:
             extensions={"timeout": borrowed.timeout.as_dict()},
         )
         try:
-            reply = borrowed.send(request)
+            with closing(borrowed.send(request, stream=True)) as stream:
+                reply = _whole(stream, deadline)
         except httpx2.HTTPError as error:
             raise connection_fault(self.address, error) from None
         finally:
@@ -134,6 +136,16 @@ def count(value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**31:
         raise ValueError(f"{value!r} is no count of tokens")
     return value
+
+
+def _whole(stream: httpx2.Response, deadline: float) -> httpx2.Response:
+    """A time-out holds for each read alone, and some servers send blank lines while they stall."""
+    chunks = []
+    for chunk in stream.iter_raw():
+        chunks.append(chunk)
+        if chunk.isspace() and time.monotonic() > deadline:
+            raise httpx2.ReadTimeout("only blank lines came")
+    return httpx2.Response(stream.status_code, headers=stream.headers, content=b"".join(chunks))
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from socium.errors import SociumError, suggest
 from socium.home.config import Abilities, ModelEntry
 from socium.llm.backends import probing
-from socium.llm.backends.base import Backend, Fault, Pay, Rejected, scored
+from socium.llm.backends.base import Backend, Fault, Pay, scored
 from socium.llm.backends.http import Http, count, persistently, reading
 from socium.llm.requests import LETTERS, Generate, Reply, Request, Score, Status
 from socium.llm.shapes import Words
@@ -17,8 +17,11 @@ from socium.llm.shapes import Words
 # Ollama's default, past which it cuts a prompt without a word.
 ASSUMED = Abilities(context=4096)
 WINDOW = 64
-_ENDINGS: dict[str | None, Status] = {"length": "truncated", "content_filter": "refused"}
-_FILTERED = ("content_filter", "content_policy", "content management policy")
+_ENDINGS: dict[str | None, Status] = {
+    **dict.fromkeys((None, "stop", "eos", "eos_token", "end_turn", "stop_sequence"), "ok"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "truncated"),
+    "content_filter": "refused",
+}
 
 
 class OpenAi(Backend):
@@ -48,12 +51,7 @@ class OpenAi(Backend):
 
     def send(self, requests: Sequence[Request], seeds: Sequence[int]) -> list[Reply]:
         [request] = requests
-        try:
-            found = self._http.call("/chat/completions", self._body(request, seeds[0]))
-        except Rejected as error:
-            if not any(sign in str(error) for sign in _FILTERED):
-                raise
-            return [Reply("refused", problem=str(error), tokens_in=0, tokens_out=0)]
+        found = self._http.call("/chat/completions", self._body(request, seeds[0]))
         with reading(self.address, "It must have OpenAI's chat API."):
             return [self._read(request, found)]
 
@@ -115,7 +113,8 @@ class OpenAi(Backend):
             reply.text = str(max(top, key=lambda entry: entry["logprob"])["token"])
             return scored(_letter_masses(top, request.options), reply)
         else:
-            reply.status = _ENDINGS.get(ending, "ok")
+            reply.status = _ENDINGS.get(ending, "invalid")
+            reply.problem = "" if ending in _ENDINGS else f"It ended with {ending}."
         return reply
 
 
