@@ -14,7 +14,7 @@ from socium.llm.keys import forget_key, read_key, store_key
 from socium.schema import Record, checked_name, parse
 
 DEFAULT_ALIAS, EMBEDDING_ALIAS = "embedded", "embeddings"
-DEFAULT_MODEL = "google/flan-t5-large"  # The most signal per second; see docs/models.md.
+DEFAULT_MODEL = "google/flan-t5-large"  # The most signal per second; see docs/benchmarks.md.
 BUILT_IN = {
     DEFAULT_ALIAS: ModelEntry(
         backend="embedded",

@@ -13,12 +13,14 @@ Block = tuple[slice, torch.Tensor, torch.Tensor]
 
 BLOCK = 96
 _ATTENTION = "socium_blocks"
+# The operator that torch.compile uses. Builds without oneDNN lack it.
+_LINEAR: Any = getattr(torch.ops.mkldnn, "_linear_pointwise", None)
 
 
 def quicken(model: Any) -> None:
     if model.device.type != "cpu":
         return
-    if torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64"):
+    if _LINEAR and platform.machine() in ("x86_64", "AMD64"):
         for module in model.modules():
             if type(module) is torch.nn.Linear:
                 module.__class__ = _OneDnnLinear
@@ -41,8 +43,7 @@ class _OneDnnLinear(torch.nn.Linear):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if input.numel() < 8 * self.in_features:
             return super().forward(input)
-        product = torch.ops.aten.mkldnn_linear(input.to_mkldnn(), self.weight, self.bias)
-        return torch.as_tensor(product.to_dense())
+        return torch.as_tensor(_LINEAR(input, self.weight, self.bias, "none", [], ""))
 
 
 def _attend(
