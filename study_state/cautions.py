@@ -1,6 +1,5 @@
 """What anyone who approves or reads a version should know."""
 
-import math
 import re
 from itertools import combinations
 
@@ -52,16 +51,17 @@ def trimming_warning(situations: int) -> list[str]:
 
 
 def _noise(version: Version) -> list[str]:
-    """Noise that all the agents in a situation share is noise that intervals cannot see."""
+    """What a way of asking adds to the results, unseen by their intervals."""
     behavior, model = version.spec.behavior_spec(), version.manifest.model
     assert isinstance(behavior, LlmSpec) and model
     ways = {behavior.way(item, model) for item in version.run.simulation.scenario_at(0).items()}
     found = []
-    if ways & {"sample", "similarity"}:
+    if behavior.samples == 1 and ways & {"sample", "similarity"}:
+        found.append("With one sample, a situation's agents all answer alike; intervals miss that.")
+    if "stated" in ways and behavior.temperature:
         found.append(
-            f"Agents in one situation share {behavior.samples} sampled replies, so its shares can "
-            f"be off by up to {min(100, 100 / math.sqrt(behavior.samples)):.0f} points. Intervals "
-            "over respondents leave that out; more samples reduce it."
+            "Stated percentages vary from reply to reply, and all agents in a situation share one "
+            "for each order. Intervals leave that noise out; replicates state them afresh."
         )
     if behavior.orders == 1:
         found.append("Options keep one order, so a model's taste for a position is not cancelled.")

@@ -168,3 +168,11 @@ def test_an_encoder_decoder_model_samples_but_is_refused_json_at_once(home):
 def test_settings_that_cannot_work_are_refused_with_the_reason(home, spec, message):
     with pytest.raises(SociumError, match=message):
         editing.create(home, "study", spec, "person")
+
+
+def test_intervals_cover_the_truth_although_many_agents_share_few_samples(home, server):
+    questions = [{"id": f"q{n}", "text": f"{n}?", "options": ["Yes", "No"]} for n in range(60)]
+    run_new(home, asking(*questions, persona=[], ask="sample", samples=20))
+    points = [point for point in results(home, "study").points if "Yes" in point.measure]
+    assert np.mean([point.low < 0.2 < point.high for point in points]) > 0.85
+    assert np.mean([point.high - point.low for point in points]) < 0.4

@@ -10,7 +10,7 @@ from socium.assistant.connection import connect, tool_names
 from socium.home.folder import Home
 from socium.study_state import editing, runs
 
-from support.studies import SOCIUM, approve, made_up_people, poll, socium, town
+from support.studies import SOCIUM, approve, asking, made_up_people, poll, socium, town
 
 
 class Assistant:
@@ -205,3 +205,25 @@ def test_the_skill_is_offered_and_names_only_real_tools(home):
         assert named <= {tool.name for tool in (await ai.client.list_tools()).tools}
 
     converse(home, conversation)
+
+
+def test_a_pilot_a_run_and_a_trace(home, people, server):
+    shown = []
+
+    async def conversation(ai):
+        await ai.call("create_study", name="study", spec=asking(size=100, ask="generate"))
+        assert "not approved" in await ai.refused("start_run", study="study", pilot=True)
+        await ai.call("request_approval", study="study", pilot=True)
+        assert "not approved" in await ai.refused("start_run", study="study")
+        await ai.call("start_run", study="study", pilot=True)
+        pilot = await ai.call("run_status", study="study", pilot=True, wait_seconds=25)
+        assert (pilot["state"], len(server.prompts)) == ("done", 40)
+        await ai.call("request_approval", study="study")
+        await ai.run("study")
+        return await ai.call("trace_decision", study="study", agent=7)
+
+    traced = converse(home, conversation, elicitation_callback=person([yes(), yes()], shown))
+    assert "for the pilot of study@v1" in shown[0] and "A reply in the pilot" in shown[1]
+    [exchange] = traced["decisions"][0]["exchanges"]
+    assert exchange["prompt"] in server.prompts and len(server.prompts) == 100
+    assert f"{exchange['reply']}. {traced['decisions'][0]['action']['fair']}" in exchange["prompt"]

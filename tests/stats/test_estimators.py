@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from socium.stats.intervals import Mean, clustered_mean, replicate_mean
+from socium.stats.intervals import Mean, clustered_mean, paired_gaps, replicate_mean, weighted_mean
 from socium.stats.raking import fit_margins, systematic_sample
 from socium.stats.scores import brier, shares_among_others
 
@@ -100,3 +100,16 @@ def test_the_baseline_never_sees_a_persons_own_answer():
     assert one[0] == pytest.approx(other[0])
     assert one[0, 1] > 0.75
     assert one[5].tolist() == [0.5, 0.5]
+
+
+def test_paired_gaps_give_the_difference_of_means_and_cover_it_when_answers_are_missing():
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        weights, before = random.uniform(0.5, 2, 200), random.normal(size=200)
+        after = before + 1 + random.normal(size=200) / 4
+        before[random.random(200) < 0.3] = after[random.random(200) < 0.1] = np.nan
+        mean = clustered_mean(paired_gaps(before, after, weights), weights, np.arange(200))
+        gap = weighted_mean(after, weights) - weighted_mean(before, weights)
+        assert mean.value == pytest.approx(gap)
+        covered += mean.low < 1 < mean.high
+    assert 0.92 < covered / 400 < 0.98

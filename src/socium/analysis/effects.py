@@ -14,12 +14,13 @@ from socium.analysis.estimates import (
     replicate_means,
     share_names,
 )
+from socium.analysis.samples import difference_variance, sampled_traces
 from socium.engine.interventions import audience
 from socium.engine.run import Run
 from socium.engine.step import Simulation
 from socium.errors import SociumError
 from socium.schema import Record
-from socium.stats.intervals import Floats, Mean, replicate_mean
+from socium.stats.intervals import Floats, Mean, paired_gaps, replicate_mean
 
 EVERYONE, REACHED, NOT_REACHED = "everyone", "reached", "not reached"
 Masks = list[NDArray[np.bool_]]
@@ -61,11 +62,14 @@ def paired_effects(a: Run, b: Run, related: bool) -> Effects:
         first, second = outcomes(a, replicates, step), outcomes(b, replicates, step)
         if not (shared := [name for name in first if name in second]):
             raise SociumError("These versions have no measure in common, so nothing to compare.")
+        sampled = sampled_traces(a, replicates, step), sampled_traces(b, replicates, step)
         for name in shared:
             for group in identical:
                 x, y = (_within(side[name], groups.get(group)) for side in (first, second))
                 identical[group] &= paired and np.array_equal(x, y, equal_nan=True)
                 exact = related and (step < first_difference or group == NOT_REACHED)
+                weights = a.simulation.roster.weights
+                noise = difference_variance(name, weights, (x, y), sampled) if paired else 0
                 effects.append(
                     Effect(
                         measure=name,
@@ -74,7 +78,7 @@ def paired_effects(a: Run, b: Run, related: bool) -> Effects:
                         group=group,
                         a=replicate_mean(replicate_means(a, x)).value,
                         b=replicate_mean(replicate_means(b, y)).value,
-                        **_difference(a, b, x, y, paired, exact, name in shares)._asdict(),
+                        **_difference(a, b, x, y, paired, exact, name in shares, noise)._asdict(),
                     )
                 )
     sizes = {name: int(masks[0].sum()) for name, masks in groups.items()}
@@ -92,13 +96,20 @@ def paired_effects(a: Run, b: Run, related: bool) -> Effects:
 
 
 def _difference(
-    a: Run, b: Run, x: list[Floats], y: list[Floats], paired: bool, exact: bool, share: bool
+    a: Run,
+    b: Run,
+    x: list[Floats],
+    y: list[Floats],
+    paired: bool,
+    exact: bool,
+    share: bool,
+    noise: float,
 ) -> Mean:
     if paired and not a.simulation.scenario.interacting:
-        gaps = [after - before for before, after in zip(x, y, strict=True)]
-        return population_mean(
-            a, gaps, -1 if share else None, exact and not np.nansum(np.abs(gaps))
-        )
+        weights = a.simulation.roster.weights
+        gaps = [paired_gaps(before, after, weights) for before, after in zip(x, y, strict=True)]
+        exact = exact and not np.nansum(np.abs(gaps))
+        return population_mean(a, gaps, -1 if share else None, exact, noise)
     mean = replicate_mean(replicate_means(b, y) - replicate_means(a, x))
     return mean if a.simulation.scenario.interacting else Mean(mean.value)
 

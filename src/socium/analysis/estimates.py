@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from socium.analysis.samples import sampled_traces, shared_variance
 from socium.engine.run import Run
 from socium.schema import Record
 from socium.stats.intervals import Floats, Mean, clustered_mean, replicate_mean, weighted_mean
@@ -40,8 +41,8 @@ def interval_in_words(run: Run, replicates: int) -> str:
     if not run.simulation.scenario.interacting:
         return (
             "95% intervals count each respondent once, however many agents they stand behind, and "
-            f"need {FEWEST_PEOPLE} respondents. They cover who was surveyed and the agents' random "
-            "draws, and say nothing of whether the model answers as people do."
+            f"need {FEWEST_PEOPLE} respondents. They cover who was surveyed, random draws and "
+            "sampled replies, and say nothing of whether the model answers as people do."
         )
     if replicates < 2:
         return (
@@ -71,13 +72,18 @@ def replicate_means(run: Run, by_replicate: Sequence[Floats]) -> Floats:
 
 
 def share_of_people(
-    values: Floats, weights: Floats, people: Codes, lowest: float | None = 0, exact: bool = False
+    values: Floats,
+    weights: Floats,
+    people: Codes,
+    lowest: float | None = 0,
+    exact: bool = False,
+    shared: float = 0,
 ) -> Mean:
     """Over source people: a share, with `lowest` -1 a difference of shares, or with None any mean.
 
     `exact` says that the values could not have come out otherwise.
     """
-    mean = clustered_mean(values, weights, people)
+    mean = clustered_mean(values, weights, people, shared)
     count = np.count_nonzero(np.bincount(people[~np.isnan(values)]))
     if mean.value is None or exact:
         return Mean(mean.value, mean.value, mean.value)
@@ -91,26 +97,27 @@ def share_of_people(
 
 
 def population_mean(
-    run: Run, by_replicate: Sequence[Floats], lowest: float | None = 0, exact: bool = False
+    run: Run,
+    by_replicate: Sequence[Floats],
+    lowest: float | None = 0,
+    exact: bool = False,
+    shared: float = 0,
 ) -> Mean:
     """The unit of evidence is the replicate if agents interact, and else the source person."""
     if run.simulation.scenario.interacting:
         return replicate_mean(replicate_means(run, by_replicate))
     roster, copies = run.simulation.roster, len(by_replicate)
     weights, people = np.tile(roster.weights, copies), np.tile(roster.people, copies)
-    return share_of_people(np.concatenate(by_replicate), weights, people, lowest, exact)
+    return share_of_people(np.concatenate(by_replicate), weights, people, lowest, exact, shared)
 
 
 def trajectories(run: Run) -> Trajectories:
     replicates, shares = run.simulation.replicates, share_names(run)
-    points = [
-        Point(
-            measure=name,
-            step=step,
-            share=name in shares,
-            **population_mean(run, values, 0 if name in shares else None)._asdict(),
-        )
-        for step in range(run.simulation.steps)
-        for name, values in outcomes(run, replicates, step).items()
-    ]
+    points = []
+    for step in range(run.simulation.steps):
+        sampled = sampled_traces(run, replicates, step)
+        for name, values in outcomes(run, replicates, step).items():
+            shared = shared_variance(values, run.simulation.roster.weights, sampled.get(name, []))
+            mean = population_mean(run, values, 0 if name in shares else None, shared=shared)
+            points.append(Point(measure=name, step=step, share=name in shares, **mean._asdict()))
     return Trajectories(points=points, interval=interval_in_words(run, replicates))

@@ -12,6 +12,7 @@ from socium.behaviors.asking import Asking, Audience, Embed, Outcome, Replies
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.prompts import Writer
 from socium.behaviors.questions import Order, Question, finished, meant, orders_of, question
+from socium.engine.behavior import Situation
 from socium.engine.draws import Draws
 from socium.engine.items import Choice, Item, parts
 from socium.llm.requests import STATUSES, Rate, Reply
@@ -70,16 +71,17 @@ class Sampling(Asking):
         values = [
             self._values(row, orders) for row, orders in zip(found, self._orders, strict=True)
         ]
-        # Good replies come first and in order of value, so that a shift upward moves nobody down.
         status = np.sort([[STATUSES.index(reply.status) for reply in row] for row in found])
-        luck = self._draws.uniform("sample", self._ids, self._item.name)
-        taken = (luck * status.shape[1]).astype(np.int64)
-        status = status[self.of_agent, taken]
+        luck = self._draws.uniform("failure", self._ids, self._item.name)
+        status = status[self.of_agent, (luck * status.shape[1]).astype(np.int64)]
         if isinstance(self._item, Choice):
             return self._chosen(self._item, values, status, ratings)
+        # In order of value, so that a shift upward moves nobody down.
         ranked = [sorted(value for _, value in row) for row in values]
         flat, good = [value for row in ranked for value in row], status == 0
         starts = np.cumsum([0, *map(len, ranked)])
+        luck = self._draws.uniform("sample", self._ids, self._item.name)
+        taken = (luck * np.diff(starts)[self.of_agent]).astype(np.int64)
         actions = {}
         for index, part in enumerate(parts(self._item)):
             actions[part.name] = column = part.missing(len(taken))
@@ -87,6 +89,10 @@ class Sampling(Asking):
                 held = np.array([value[index] for value in flat], column.dtype)
                 column[good] = held[(starts[self.of_agent] + taken)[good]]
         return Outcome(actions, status, [self._situation(n) for n in range(len(found))])
+
+    def _situation(self, index: int, **found: Any) -> Situation:
+        shared = 0 if self._way == "generate" else self._spec.samples
+        return super()._situation(index, samples=shared, **found)
 
     def _question(self, orders: Orders) -> Question:
         wording = self._writer.wording

@@ -35,6 +35,8 @@ class Situation:
     """The keys of the stored replies, one for each order of the options or each sample."""
     trimmed: int
     """How many messages and figures were left out to fit the context."""
+    samples: int = 0
+    """How many replies its agents share, if they were sampled."""
     ratings: list[str] = field(default_factory=list)
     """The keys of the stored similarities, if replies were placed on a scale."""
     chances: list[float] | None = None

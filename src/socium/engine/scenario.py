@@ -33,6 +33,8 @@ class Measure:
     headline: bool = True
     topic: str = ""
     """Shared by measures that are read together, such as the options of one question."""
+    item: str = ""
+    """The item that it is computed from, if it is computed from just one."""
     share: bool = True
     """Whether it lies between 0 and 1, and is read as a percentage."""
 

@@ -1,5 +1,6 @@
 """The same questions, put to every agent at every step."""
 
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -122,7 +123,12 @@ class Survey(Scenario[SurveyParams]):
         return [question.item() for question in self.params.questions]
 
     def measures(self) -> list[Measure]:
-        return [measure for part in parts(*self.items()) for measure in _measures(part)]
+        return [
+            replace(measure, item=item.name)
+            for item in self.items()
+            for part in parts(item)
+            for measure in _measures(part)
+        ]
 
     def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
         found: dict[str, Floats] = {}

@@ -23,11 +23,14 @@ def weighted_mean(values: Floats, weights: Floats) -> float | None:
     return float(np.average(values[known], weights=weights[known])) if known.any() else None
 
 
-def clustered_mean(values: Floats, weights: Floats, clusters: NDArray[Any]) -> Mean:
+def clustered_mean(
+    values: Floats, weights: Floats, clusters: NDArray[Any], shared: float = 0
+) -> Mean:
     """A weighted mean whose interval treats each cluster, not each row, as one observation.
 
     This is the closed form of resampling whole clusters (the linearised, or sandwich,
-    variance). Clusters are small whole numbers. NaN values are left out.
+    variance). Clusters are small whole numbers. NaN values are left out. `shared` is the
+    variance of any noise that clusters have in common.
     """
     known = ~np.isnan(values)
     values, weights, clusters = values[known], weights[known], clusters[known]
@@ -36,8 +39,29 @@ def clustered_mean(values: Floats, weights: Floats, clusters: NDArray[Any]) -> M
     if mean is None or count < 2:
         return Mean(mean)
     residuals = np.bincount(clusters, weights * (values - mean)) / weights.sum()
-    half = float(stdtrit(count - 1, 0.975) * np.sqrt((residuals**2).sum() * count / (count - 1)))
+    half = float(
+        stdtrit(count - 1, 0.975) * np.sqrt((residuals**2).sum() * count / (count - 1) + shared)
+    )
     return Mean(mean, mean - half, mean + half)
+
+
+def paired_gaps(before: Floats, after: Floats, weights: Floats) -> Floats:
+    """Values whose mean is the difference of two means, and whose spread is that difference's.
+
+    They are `after - before` if the same rows are NaN in both. Otherwise, dropping incomplete pairs
+    would compare other people than either mean describes.
+    """
+    gone = np.isnan(before), np.isnan(after)
+    if np.array_equal(*gone) or gone[0].all() or gone[1].all():
+        return after - before
+    either = ~(gone[0] & gone[1])
+
+    def linearised(values: Floats, known: NDArray[np.bool_]) -> Floats:
+        mean = np.average(values[known], weights=weights[known])
+        scale = weights[either].sum() / weights[known].sum()
+        return np.asarray(mean + np.where(known, values - mean, 0) * scale)
+
+    return np.where(either, linearised(after, ~gone[1]) - linearised(before, ~gone[0]), np.nan)
 
 
 def replicate_mean(values: Floats) -> Mean:
