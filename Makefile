@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/socium demo --yes
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -32,6 +32,7 @@ def register(server: Server, home: Home) -> None:
 
         `panel` has each agent at each step. `decisions` gives each one's status and situation,
         `replies` each situation's prompts and raw replies, and `usage` each step's spending.
+        `failures` has every bad reply so far, even of a pilot or a paused run.
         """
         return exports.export(home, study, table)
 

@@ -1,5 +1,6 @@
 """What anyone who approves or reads a version should know."""
 
+import calendar
 import re
 from itertools import combinations
 
@@ -7,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from socium.behaviors.llm import LlmSpec
+from socium.engine.items import parts
 from socium.errors import listed
 from socium.study_state.hindsight import hindsight
 from socium.study_state.versions import Version
+from socium.tables.columns import column, encode
 
 MOST_CODES = 12
 
@@ -40,6 +43,11 @@ def pitfalls(version: Version) -> list[str]:
             f"The model is told {listed(coded)} as bare numbers. If those are codes, import the "
             "pool with a codebook that gives their labels."
         )
+    if unused := _unused_glossary(version):
+        found.append(
+            f"behavior.glossary has {listed(map(repr, unused))}, which no prompt uses. Write "
+            "fields and levels exactly as the pool does."
+        )
     return found + _noise(version)
 
 
@@ -63,11 +71,26 @@ def _noise(version: Version) -> list[str]:
             "Stated percentages vary from reply to reply, and all agents in a situation share one "
             "for each order. Intervals leave that noise out; replicates state them afresh."
         )
+    anchored = [c for c in version.run.simulation.scenario_at(0).choices() if c.anchors]
+    if "similarity" in ways and any(len(choice.anchors) == 2 for choice in anchored):
+        found.append("With two anchors, each text counts wholly for the nearer, however slightly.")
     if behavior.orders == 1:
         found.append("Options keep one order, so a model's taste for a position is not cancelled.")
     if behavior.temperature != 1 and ways != {"logprobs"} and not model.abilities.temperature:
         found.append(f"{model.model} takes no temperature, so behavior.temperature has no effect.")
     return found
+
+
+def _unused_glossary(version: Version) -> list[str]:
+    behavior, items = version.spec.behavior, version.run.simulation.scenario_at(0).items()
+    used = {*behavior["persona"], *calendar.month_name}
+    used |= {signal.label for signal in version.bundle.at(0).signals}
+    for field in behavior["persona"] if behavior["glossary"] else ():
+        used.update(encode(column(version.roster.table, field))[1])
+    for item in (*items, *parts(*items)):
+        used.update([item.question, *getattr(item, "options", ()), *getattr(item, "anchors", ())])
+    # A scenario's own sentences are the ones with $names in them.
+    return [term for term in behavior["glossary"] if term not in used and "$" not in term]
 
 
 def _overridden(version: Version) -> list[str]:

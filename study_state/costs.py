@@ -101,10 +101,10 @@ class Forecast:
         """What one approval grants."""
         budget, high = self.version.spec.budget, estimate.high
         if budget.cost and (self.unpriced() or not estimate.priced):
-            which = listed(self.unpriced()) or "the model"
+            which = listed(self.unpriced()) or self.behavior.model
             raise SociumError(
-                f"budget.cost cannot be kept, because {which} has no prices. The person can give "
-                "them with `socium model add --price-in --price-out`. Or cap budget.tokens instead."
+                f"budget.cost cannot be kept, because the alias {which} has no prices. The person "
+                "can add it again with --price-in and --price-out. Or cap budget.tokens instead."
             )
         cap = Cap(
             calls=min(high.calls, budget.calls or high.calls),
@@ -121,9 +121,9 @@ class Forecast:
         return cap
 
     def unpriced(self) -> list[str]:
-        """The models that may send a bill, and have no prices."""
+        """The aliases that may send a bill, and have no prices."""
         return [
-            pinned.model
+            alias
             for alias, pinned in self.version.manifest.models.items()
             if pinned.backend in ("openai", "anthropic") and not self.tariffs[alias].priced
         ]

@@ -6,7 +6,7 @@ from socium.behaviors.llm import LlmSpec, Way
 from socium.errors import listed
 from socium.home.allowances import Cap, Usage
 from socium.home.config import ModelEntry
-from socium.llm.models import addresses, locate
+from socium.llm.models import addresses, locate, pin
 from socium.study_state.costs import Estimate, Trial
 from socium.study_state.versions import Version
 
@@ -62,6 +62,16 @@ def asking_in_words(version: Version, behavior: LlmSpec) -> list[str]:
     return [*lines, *ways_in_words(version, behavior), "One actual prompt:"]
 
 
+def outdated_models(version: Version) -> list[str]:
+    own = version.spec.behavior["model"]
+    return [
+        f"The alias {alias!r} has been added again with other abilities. This version keeps those "
+        f"it was made with. For today's, edit it with behavior.model={own}."
+        for alias, pinned in version.manifest.models.items()
+        if pinned.abilities != pin(version.home, alias).abilities
+    ]
+
+
 def cost_in_words(
     version: Version, estimate: Estimate, cap: Cap, spent: Usage, trial: Trial | None
 ) -> list[str]:
@@ -91,12 +101,12 @@ def cost_warnings(
     unpriced: list[str], estimate: Estimate, cap: Cap, trial: Trial | None
 ) -> list[str]:
     warnings = [
-        f"{model} has no prices, so what it costs is neither estimated nor capped in money."
-        for model in unpriced
+        f"The alias {alias} has no prices, so its cost is neither estimated nor capped in money."
+        for alias in unpriced
     ]
     low = estimate.low
     if limit := cap.passed_by(Usage(low.calls, low.tokens, cost=low.cost)):
-        warnings.append(f"budget.{limit} is below the estimate, so the run will pause on the way.")
+        warnings.append(f"budget.{limit} is below the estimate, so the run may pause on the way.")
     if trial and trial.failures:
         warnings.append(f"{trial.failures} of the pilot's {len(trial.usage)} requests failed.")
     return warnings

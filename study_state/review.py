@@ -64,7 +64,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
         shown.append(Part(title="How they decide", lines=asking, prompt=forecast.prompt))
         shown.append(Part(title="Cost", lines=cost))
         warnings += model_review.cost_warnings(forecast.unpriced(), estimate, cap, trial)
-        warnings += trimming_warning(forecast.trimmed)
+        warnings += trimming_warning(forecast.trimmed) + model_review.outdated_models(version)
     else:
         lines = ["They follow the scenario's own rule, so there is no model call."]
         shown.append(Part(title="How they decide", lines=lines))

@@ -37,6 +37,7 @@ class RunStatus(Record):
     requests_expected: int | None
     usage: Usage = Field(description="Requests in flight count at the most that they can take.")
     usage_by_step: dict[int, Usage] = Field(description=f"The last {STEPS_SHOWN} steps that asked.")
+    pilot_usage: Usage = Field(description="What the version's pilot spent, on top of `usage`.")
     allowance_left: Cap
 
 
@@ -52,6 +53,8 @@ def status(home: Home, ref: str, pilot: bool = False) -> RunStatus:
     job, checkpoint = _job(version, pilot).status(), checkpoints.latest(home, key)
     with closing(Allowance(home, key)) as allowance:
         spent, left = allowance.by_step(), allowance.left()
+    with closing(Allowance(home, pilots.account(node.key, pilot=True))) as allowance:
+        piloted = Usage() if pilot else allowance.spent()
     done, total = (int(_is_done(version, pilot)), 1) if pilot else version.progress()
     estimate = checkpoint.review.estimate if checkpoint else None
     return RunStatus(
@@ -66,6 +69,7 @@ def status(home: Home, ref: str, pilot: bool = False) -> RunStatus:
         requests_expected=estimate.requests if estimate else None,
         usage=sum(spent.values(), Usage()),
         usage_by_step=dict(list(spent.items())[-STEPS_SHOWN:]),
+        pilot_usage=piloted,
         allowance_left=left,
     )
 

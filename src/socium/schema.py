@@ -73,7 +73,7 @@ def _explain(problem: Mapping[str, Any], place: str) -> str:
     elif problem["type"].startswith("date"):
         reason = f"write a day such as 2016-06-01, got {repr(given)[:60]}."
     elif problem["type"] == "model_type":
-        reason = f"expected keys and values, got {repr(given)[:60]}."
+        reason = f"expected keys and values, as in {{key: value}}, got {repr(given)[:60]}."
     else:
         reason = f"{problem['msg']}, got {repr(given)[:60]}."
     return f"{path}: {reason}" if path else reason

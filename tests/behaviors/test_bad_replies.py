@@ -63,7 +63,9 @@ def test_an_answer_off_the_list_is_missing_and_is_reported(home, server):
     version = run_new(home, asking(size=90, ask="generate", max_failures=0.5))
     lost, found = int(westerners(version).sum()), results(home, "study")
     assert found.steadiness.statuses == {"ok": 90 - lost, "invalid": lost}
-    assert f"{lost} of 90 decisions" in " ".join(write_report(home, "study").warnings)
+    assert f"{lost / 90:.1%} of those on fair. Of them, {lost} are missing" in " ".join(
+        write_report(home, "study").warnings
+    )
     shares = version.panel.record(0, 0).metrics
     assert shares["fair: Yes"] + shares["fair: No"] == pytest.approx(1)
     assert found.realism[0].agents == 90 - lost
@@ -74,6 +76,7 @@ def test_a_run_of_nothing_but_bad_replies_is_no_success_and_stops_early(home, se
     with pytest.raises(Paused, match=r"no usable reply.*'Perhaps'"):
         run_new(home, asking(size=2000, ask="generate"))
     assert runs.status(home, "study").steps_done == 0 and len(server.prompts) < 2000
+    assert 300 < export(home, "study", "failures").rows == len(server.prompts)
     with pytest.raises(SociumError, match="is paused"):
         results(home, "study")
 
@@ -136,6 +139,7 @@ def test_a_declared_model_stands_in_only_where_needed(home, server, tmp_path):
         version = run_new(home, spec)
     west, panel = westerners(version), whole_panel(version)
     assert panel["source"] == ["llm+fallback:llm" if w else "llm" for w in west]
+    assert f"were made by {MODEL}" in " ".join(results(home, "study").warnings)
     assert None not in panel["fair"] and ["West" in p for p in spare.prompts] == [True] * 4
     decision = trace(home, "study", int(west.argmax()), 0, item="fair").decisions[0]
     assert (decision.source, decision.status) == ("fallback:llm", "invalid")

@@ -108,12 +108,19 @@ def test_a_version_keeps_its_wording_when_the_shipped_one_changes(home, server, 
         ({"prompts": {"template": "$question"}}, r"must use \$instruction"),
         ({"prompts": {"choose": "It costs $5."}}, r"dollar sign as \$\$"),
         ({"prompts": {"heard": "$news"}}, r"heard can use \$message"),
+        ({"prompts": {"choose": "One\\nletter."}}, "literal"),
+        ({"language": "de"}, "behavior.prompts"),
         ({"glossary": {"Yes": "No"}}, "the same words"),
     ],
 )
 def test_mistakes_in_wording_are_refused_with_the_fix(home, settings, message):
     with pytest.raises(SociumError, match=message):
         editing.create(home, "study", asking(**settings), "person")
+
+
+def test_a_glossary_entry_that_matches_nothing_is_pointed_out(home):
+    made = editing.create(home, "study", asking(glossary={"Farmer": "a", "Famer": "b"}), "person")
+    assert "has 'Famer', which no prompt uses" in " ".join(made.notes)
 
 
 def test_text_in_a_message_stays_text(home, server):

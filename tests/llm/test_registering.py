@@ -48,6 +48,12 @@ def test_registering_keeps_the_persons_comments_and_refuses_bad_addresses(home, 
     assert entry_of(home, "gpu").abilities.context == 999
 
 
+def test_a_mistyped_model_does_not_replace_a_working_alias(home, server):
+    with pytest.raises(SociumError, match=f"Did you mean.*still means {MODEL}"):
+        register(home, "fake", None, {}, backend="vllm", model="made-up/modle", url=server.url)
+    assert entry_of(home, "fake").model == MODEL
+
+
 def test_a_server_that_is_down_is_registered_with_a_note(home, server):
     server.close()
     flags = ["--backend", "openai", "--model", "m", "--url", server.url]
@@ -94,11 +100,8 @@ def test_doctor_sends_each_model_one_request_and_says_what_is_wrong(home, server
     add_model(home, "typo", backend="vllm", model="made-up/modle", url=server.url)
     add_model(home, "other", backend="openai", model=MODEL, url=server.url)
     found = {v["alias"]: v for v in socium(home, "doctor", code=1)["models"]}
-    assert [alias for alias, v in found.items() if v["state"] == "works"] == [
-        "embedded",
-        "embeddings",
-        "fake",
-    ]
+    working = {alias for alias, verdict in found.items() if verdict["state"] == "works"}
+    assert working == {"embedded", "embeddings", "fake"}
     assert len(server.prompts) == 1
     assert "Is the server running" in found["down"]["detail"]
     assert "Did you mean" in found["typo"]["detail"]

@@ -91,7 +91,7 @@ def test_a_pilot_needs_its_own_approval_narrows_the_estimate_and_is_reused(home,
     finish(home, "study")
     assert len(paid.prompts) == 1000
     assert after.low.cost <= runs.status(home, "study").usage.cost <= after.high.cost
-    assert after.requests == 960
+    assert (after.requests, runs.status(home, "study").pilot_usage.calls) == (960, 41)
 
 
 def test_a_pilot_shows_failures_before_the_money_is_spent(home, paid):

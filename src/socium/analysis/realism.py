@@ -1,18 +1,20 @@
 """A model's answers beside those that the real respondents gave, and beside plain baselines."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from socium.analysis.estimates import Estimate, share_of_people
+from socium.analysis.estimates import FEWEST_PEOPLE, Estimate, share_of_people
+from socium.analysis.samples import shared_variance
 from socium.engine.behavior import Trace
 from socium.engine.items import Choice
 from socium.engine.run import Run
 from socium.errors import SociumError, listed
 from socium.population.roster import Roster
 from socium.schema import Record
-from socium.stats.intervals import Floats, clustered_mean
+from socium.stats.intervals import Floats, Mean, clustered_mean
 from socium.stats.scores import brier, shares_among_others
 from socium.tables.columns import Codes, column, distinct_rows, encode, fold
 
@@ -90,10 +92,15 @@ def _score(
     fields = {field: encode(column(roster.table, field).filter(known)) for field in persona}
 
     def mean(values: Floats) -> Estimate:
-        return Estimate.of(clustered_mean(values, weights, people))
+        found = clustered_mean(values, weights, people)
+        return Estimate.of(found if len(np.unique(people)) >= FEWEST_PEOPLE else Mean(found.value))
 
-    def share(chose: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
-        return Estimate.of(share_of_people(np.where(among, chose, np.nan), weights, people))
+    def share(chose: NDArray[np.bool_], among: NDArray[np.bool_], *traces: Trace) -> Estimate:
+        values = np.where(among, chose, np.nan)
+        shared = shared_variance([values], weights, traces)
+        return Estimate.of(share_of_people(values, weights, people, shared=shared))
+
+    sampled = [replace(trace, of_agent=trace.of_agent[known])] * bool(trace.situations[0].samples)
 
     groups = [("", "All", np.ones(len(real), bool))] + [
         (field, level, codes == code)
@@ -106,7 +113,7 @@ def _score(
             field=field,
             level=level,
             option=option,
-            model=share(drawn == index, among),
+            model=share(drawn == index, among, *sampled),
             real=share(real == index, among),
         )
         for index, option in enumerate(choice.options)

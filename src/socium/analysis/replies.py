@@ -17,6 +17,8 @@ class Steadiness(Record):
     decisions: int
     statuses: dict[str, int]
     sources: dict[str, int]
+    failed: dict[str, float]
+    """For each item with failures, their share of its decisions."""
     order_gap: float | None
     coverage: float | None
     trimmed: int
@@ -25,11 +27,13 @@ class Steadiness(Record):
 
 def steadiness(run: Run) -> Steadiness | None:
     statuses, sources, trimmed = Counter[str](), Counter[str](), 0
+    failed = Counter[str]()
     sums, counts = np.zeros(2), np.zeros(2)
     for replicate, step in product(range(run.simulation.replicates), range(run.simulation.steps)):
         if not (traces := run.panel.traces(replicate, step)):
             return None
-        for trace in traces.values():
+        for item, trace in traces.items():
+            failed[item] += int(np.count_nonzero(trace.status))
             statuses.update(dict(zip(STATUSES, np.bincount(trace.status).tolist(), strict=False)))
             sources.update(dict(zip(SOURCES, np.bincount(trace.source).tolist(), strict=False)))
             trimmed += sum(bool(situation.trimmed) for situation in trace.situations)
@@ -42,6 +46,7 @@ def steadiness(run: Run) -> Steadiness | None:
         decisions=statuses.total(),
         statuses=+statuses,
         sources=+sources,
+        failed={i: n * len(failed) / statuses.total() for i, n in (+failed).most_common()},
         order_gap=order_gap,
         coverage=coverage,
         trimmed=trimmed,

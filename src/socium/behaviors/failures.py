@@ -36,9 +36,11 @@ class FailureLimit:
         return (
             f"Step {self._step} is paused before it is stored: at least {self._lost[item]:.1%} of "
             f"the decisions on {self._askings[item].name!r} have no usable reply, and "
-            f"behavior.max_failures allows {self._limit:.1%}. Requests given up: {kinds}. The last "
-            f"was {last} {reply.problem}\nRun again to retry them. If they keep failing, edit the "
-            "study: another model or behavior.ask, or a higher limit with a behavior.fallback."
+            f"behavior.max_failures allows {self._limit:.1%}. They rest on these requests: "
+            f"{kinds}. The last was {last} {reply.problem}\nExport the table `failures` to see "
+            "them all, and run again to retry them. If they keep failing, edit the study: another "
+            "model, another behavior.ask, or a higher behavior.max_failures, which also limits any "
+            "fallback."
         )
 
     @cached_property

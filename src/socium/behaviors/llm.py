@@ -1,9 +1,9 @@
 """The settings of a behaviour in which a language model decides."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from socium.behaviors.wording import Language, Wording, check_distinct, checked_prompts, worded
 from socium.engine.items import Choice, Form, Item, Several, Text, parts
@@ -69,6 +69,13 @@ class LlmSpec(Section):
         if isinstance(data, Mapping) and isinstance(wanted := data.get("reasoning"), bool):
             return {**data, "reasoning": 100 * wanted}
         return data
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _shipped(cls, language: Any) -> Any:
+        if language not in get_args(Language):
+            raise ValueError("choose en or zh. For another, write its phrases in behavior.prompts.")
+        return language
 
     @model_validator(mode="after")
     def _reasoning_is_written(self) -> Self:

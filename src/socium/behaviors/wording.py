@@ -48,6 +48,10 @@ def checked_prompts(prompts: dict[str, str]) -> dict[str, str]:
     for name, text in prompts.items():
         if name not in english:
             raise ValueError(f"there is no phrase {name!r}. {suggest(name, english)}")
+        if "\\n" in text and "\n" not in text:
+            raise ValueError(
+                f"{name} has a literal \\n. Write real line breaks, as in a spec file."
+            )
         usual, given = set(Template(english[name]).get_identifiers()), Template(text)
         allowed, used = usual | _ALSO.get(name, set()), set(given.get_identifiers())
         if not given.is_valid() or used - allowed:

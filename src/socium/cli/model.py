@@ -14,7 +14,7 @@ from socium.home.config import BackendName
 from socium.home.folder import Home
 from socium.llm import serving
 from socium.llm.checks import Registered, register
-from socium.llm.models import list_models, remove_model
+from socium.llm.models import aliases, list_models, remove_model
 
 app = typer.Typer(help="Give language models the aliases that studies name them by.")
 
@@ -102,8 +102,17 @@ def _serve(
 def _list(home: Home) -> Output:
     """List the aliases."""
     models = list_models(home)
-    rows = [(m.alias, m.backend, m.model, m.released or "unknown") for m in models]
-    return Output({"models": models}, [table(["Alias", "Backend", "Model", "Released"], rows)])
+    rows = [
+        (
+            alias,
+            e.backend,
+            e.model,
+            " ".join(e.url),
+            e.prices and f"{e.prices.input:g} / {e.prices.output:g}",
+        )
+        for alias, e in aliases(home).items()
+    ]
+    return Output({"models": models}, [table(["Alias", "Backend", "Model", "At", "Prices"], rows)])
 
 
 @command(app, "remove")

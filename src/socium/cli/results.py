@@ -105,7 +105,10 @@ def _trace(
     traced = trace(home, study, agent, step, replicate, item)
     blocks: list[Block] = []
     for decision in traced.decisions:
-        blocks += [f"{name} = {value}" for name, value in decision.action.items()]
+        blocks += [
+            f"{name} = {'(missing)' if value is None else value}"
+            for name, value in decision.action.items()
+        ]
         blocks.append(f"Source {decision.source}, status {decision.status}.")
         if decision.chances:
             chances = (f"{option} {chance:.1%}" for option, chance in decision.chances.items())

@@ -87,7 +87,7 @@ def _status(home: Home, study: AnyStudy = None, pilot: Pilot = False) -> Output:
             s.approval or "not asked",
             s.state,
             f"{s.steps_done}/{s.steps_total}",
-            f"{s.usage.calls:,}",
+            f"{s.usage.calls + s.pilot_usage.calls:,}",
         )
         for s in statuses
     ]
@@ -157,7 +157,8 @@ def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
 
         def advance(task: TaskID, count: int) -> None:
             nonlocal logged
-            bars.advance(task, count)
+            shown = bars.tasks[task]
+            bars.advance(task, min(count, (shown.total or 0) - shown.completed))
             # A log file cannot redraw a bar, so it gets a fresh one now and then.
             if not err.is_terminal and time.monotonic() - logged > LOG_SECONDS:
                 logged = time.monotonic()
@@ -196,17 +197,19 @@ def _chosen(home: Home, study: str | None, pilot: bool) -> tuple[str, bool]:
 
 
 def _usage(status: RunStatus) -> list[Block]:
+    total = status.usage + status.pilot_usage
+    piloted = [("Pilot", status.pilot_usage)] * bool(status.pilot_usage.calls)
     rows = [
         (
             step,
             *map("{:,}".format, (u.calls, u.cache_hits, u.tokens_in, u.tokens_out)),
-            money(u.cost) if status.usage.cost else "",
+            money(u.cost) if total.cost else "",
             f"{u.seconds:,.1f}",
         )
-        for step, u in [*status.usage_by_step.items(), ("All", status.usage)]
+        for step, u in [*piloted, *status.usage_by_step.items(), ("All", total)]
     ]
     headings = ["Step", "Calls", "Cache hits", "Tokens in", "Tokens out", "Cost", "Seconds"]
-    return ["", table(headings, rows)] if status.usage_by_step else []
+    return ["", table(headings, rows)] if len(rows) > 1 else []
 
 
 def _only(refs: list[str], doing: str) -> str:

@@ -20,7 +20,8 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS answers (
     key TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT, reply TEXT NOT NULL,
     PRIMARY KEY (key, model));
-CREATE TABLE IF NOT EXISTS bad_tries (key TEXT NOT NULL, model TEXT NOT NULL, reply TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS bad_tries (
+    key TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT NOT NULL, reply TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS bad_tries_by_key ON bad_tries (key, model);
 CREATE TABLE IF NOT EXISTS identities (model TEXT NOT NULL, identity TEXT NOT NULL);
 """
@@ -125,15 +126,25 @@ class Records(_Store):
 
     def log(self, alias: str, bad: Iterable[tuple[Request, Reply]]) -> None:
         """Keep replies that were turned down, whether or not a later try does better."""
-        rows = [(request.key, alias, _json(reply)) for request, reply in bad]
+        rows = [(request.key, alias, request.prompt, _json(reply)) for request, reply in bad]
         with self._transaction() as db:
-            db.executemany("INSERT INTO bad_tries VALUES (?, ?, ?)", rows)
+            db.executemany("INSERT INTO bad_tries VALUES (?, ?, ?, ?)", rows)
 
     def bad_tries(self, alias: str, keys: Sequence[str]) -> dict[str, list[Reply]]:
         found: dict[str, list[Reply]] = {}
         for key, reply in self._select("bad_tries", alias, keys):
             found.setdefault(key, []).append(reply)
         return found
+
+    def all_bad_tries(self) -> list[tuple[str, str, Reply]]:
+        """Each with its alias and prompt, oldest first."""
+        with self._statements() as db:
+            rows = db.execute(
+                "SELECT model, prompt, reply FROM bad_tries ORDER BY rowid"
+            ).fetchall()
+        return [
+            (alias, text, msgspec.json.decode(reply, type=Reply)) for alias, text, reply in rows
+        ]
 
     def sync(self) -> None:
         self._db.sync()

@@ -8,12 +8,13 @@ from typing import Any, Literal
 from socium.errors import SociumError
 from socium.home import allowances
 from socium.home.allowances import Allowance, Cap, Usage
-from socium.home.config import Abilities, ModelEntry, save_model
+from socium.home.config import Abilities, ModelEntry, read_config, save_model
 from socium.home.folder import Home
 from socium.llm import models
 from socium.llm.backends.base import Backend, Fault, Pay
 from socium.llm.backends.embedded import loading
 from socium.llm.backends.http import persistently
+from socium.llm.backends.openai import OpenAi
 from socium.llm.backends.probing import QUESTION
 from socium.llm.models import ModelPin
 from socium.llm.requests import Generate, Rate, Reply, Request, Score
@@ -57,11 +58,16 @@ def register(
         abilities = min(found, key=lambda can: can.context or 0)
     except SociumError as error:
         same = before and (before.backend, before.model) == (entry.backend, entry.model)
+        if before and not same and not isinstance(error, Fault):
+            save_model(home, alias, before)
+            raise SociumError(f"{error} {alias} still means {before.model}.") from None
         found, abilities = [], models.abilities_of(before if before and same else entry)
         notes.append(f"It could not be checked: {error} Then add it again. Until then, assumed:")
     abilities = abilities.model_copy(update=given)
     save_model(home, alias, entry.model_copy(update={"abilities": abilities}))
     notes += abilities_in_words(abilities)
+    if before and before.prices and not entry.prices:
+        notes.append("It had prices, and now has none. Give them each time that you add it.")
     return Registered(**dict(models.pin(home, alias)), checked=bool(found), notes=notes)
 
 
@@ -87,10 +93,8 @@ def abilities_in_words(can: Abilities) -> list[str]:
 
 def examine(home: Home, only: str | None = None) -> list[Verdict]:
     """One small real request to each replica of each alias. Only a named model is downloaded."""
-    verdicts = []
-    for alias, entry in (
-        {only: models.entry_of(home, only)} if only else models.aliases(home)
-    ).items():
+    verdicts, own = [], read_config(home).models or models.BUILT_IN
+    for alias, entry in ({only: models.entry_of(home, only)} if only else own).items():
         try:
             if entry.backend == "embedded" and not only and not _is_here(alias, entry):
                 detail = (
@@ -127,6 +131,8 @@ def _examine(alias: str, entry: ModelEntry, backend: Backend, pay: Pay) -> Verdi
     state: Literal["works", "fails"] = "fails"
     try:
         name = backend.describe()
+        if isinstance(backend, OpenAi):
+            backend.card()
         backend.prepare([request])
         started = time.monotonic()
         Tries([], 0, {}, enforced=False).hear(request, reply := pay(request, backend))
@@ -144,7 +150,8 @@ def _examine(alias: str, entry: ModelEntry, backend: Backend, pay: Pay) -> Verdi
         else:
             more = " If it reasons first, add it with a larger --thinking."
             detail = f"Its reply was {reply.status}: {reply.text[:200]!r}. {reply.problem}".strip()
-            detail += more if reply.status == "truncated" else ""
+            other = " Add it again, to find a format that it keeps to, or try another model."
+            detail += more if reply.status == "truncated" else other
     return Verdict(alias=alias, address=backend.address, state=state, detail=detail)
 
 

@@ -21,7 +21,7 @@ ROUTES = {
     "--yes": "with --yes",
     "elicitation": "in an MCP client's form",
 }
-MOST_TOPICS = 6
+MOST_TOPICS, MOST_MEASURES = 6, 8
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -67,7 +67,7 @@ def last_point(results: Results, measure: str) -> Point:
 
 
 def findings(measures: Sequence[Measure], own: Results, comparison: Comparison | None) -> list[str]:
-    """A sentence for each topic, giving all of its measures so that none is cherry-picked."""
+    """A sentence for each topic, with measures that are not picked for their effects."""
     if comparison and all(group.identical for group in comparison.groups):
         return [f"There is no difference from {comparison.a}, for any agent at any step."]
     topics: dict[str, list[Measure]] = {}
@@ -76,7 +76,12 @@ def findings(measures: Sequence[Measure], own: Results, comparison: Comparison |
     sentences = []
     for together in list(topics.values())[:MOST_TOPICS]:
         named = together[0].topic and (len(topics) > 1 or len(together) > 1)
-        said = _effect(together, comparison) if comparison else _level(together, own)
+        # The largest are chosen by their level, which says nothing of their effects.
+        largest = sorted(together, key=lambda m: -(last_point(own, m.name).value or 0))
+        shown = [measure for measure in together if measure in largest[:MOST_MEASURES]]
+        said = _effect(shown, comparison) if comparison else _level(shown, own)
+        if len(shown) < len(together):
+            said += f" Those are the {len(shown)} largest shares of {len(together)}."
         sentences.append(f'"{together[0].topic}" {said}' if named else said)
     return sentences
 
@@ -86,7 +91,9 @@ def verdict(realism: Realism) -> str:
 
     def against(baseline: str) -> str:
         gap = realism.model_minus[baseline]
-        if _spans_zero(gap):
+        if gap.low is None:
+            stands = "too uncertain to set against"
+        elif _spans_zero(gap):
             stands = "about the same as"
         else:
             stands = "better than" if gap.high is not None and gap.high < 0 else "worse than"

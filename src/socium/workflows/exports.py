@@ -20,7 +20,7 @@ from socium.tables.export import Exported, write_table
 from socium.workflows.results import finished
 from socium.workflows.tracing import exchanges
 
-TableName = Literal["panel", "metrics", "roster", "decisions", "replies", "usage"]
+TableName = Literal["panel", "metrics", "roster", "decisions", "replies", "failures", "usage"]
 _REPLIES = pa.schema(
     {"item": pa.string(), "situation": pa.int64()}
     | dict.fromkeys(("request", "model", "prompt", "reply", "chances"), pa.string())
@@ -31,11 +31,11 @@ _REPLIES = pa.schema(
 
 def export(home: Home, ref: str, table: TableName, out: Path | None = None) -> Exported:
     """Without `out`, a CSV file in the home's exports folder."""
-    node, version = Tree(home).open(ref) if table in ("roster", "usage") else finished(home, ref)
-    if table in ("decisions", "replies", "usage") and not version.manifest.model:
+    whole = {"roster": _roster, "usage": _usage, "failures": _failures}
+    node, version = Tree(home).open(ref) if table in whole else finished(home, ref)
+    if table not in ("panel", "metrics", "roster") and not version.manifest.model:
         raise SociumError(f"{node.ref} follows a rule and asks no model, so it has no {table}.")
-    whole = {"roster": lambda: version.roster.table, "usage": lambda: _usage(version)}
-    parts = [whole[table]()] if table in whole else _by_step(version, table)
+    parts = [whole[table](version)] if table in whole else _by_step(version, table)
     return write_table(parts, out or home.path / "exports" / f"{node.ref}-{table}.csv")
 
 
@@ -72,6 +72,26 @@ def _replies(version: Version, replicate: int, step: int) -> pa.Table:
             for index, exchange in exchanges(version, records, trace.situations)
         ]
     return pa.Table.from_pylist(rows, _REPLIES)
+
+
+def _roster(version: Version) -> pa.Table:
+    return version.roster.table
+
+
+def _failures(version: Version) -> pa.Table:
+    with closing(version.records()) as records:
+        rows = [
+            {
+                "alias": alias,
+                "prompt": text,
+                "reply": r.text,
+                "status": r.status,
+                "problem": r.problem,
+            }
+            for alias, text, r in records.all_bad_tries()
+        ]
+    names = ("alias", "prompt", "reply", "status", "problem")
+    return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(names, pa.string())))
 
 
 def _usage(version: Version) -> pa.Table:

@@ -39,7 +39,8 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
     node, version = Tree(home).open(ref)
     if not version.finished():
         now = runs.status(home, node.ref)
-        advice = "Wait for it to end." if now.state == "running" else "Approve and run it first."
+        advice = "Run it first." if now.approval == "approved" else "Approve and run it first."
+        advice = "Wait for it to end." if now.state == "running" else advice
         raise SociumError(
             f"{node.ref} is {now.state}, with {now.steps_done:,} of its {now.steps_total:,} steps. "
             + advice
@@ -50,7 +51,7 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
 def results(home: Home, ref: str) -> Results:
     node, version = finished(home, ref)
     behavior, steady = version.spec.behavior_spec(), steadiness(version.run)
-    warnings = cautions(version) + _reply_warnings(steady)
+    warnings = cautions(version) + _reply_warnings(version, steady)
     persona = behavior.persona if isinstance(behavior, LlmSpec) else []
     return Results(
         **dict(trajectories(version.run)),
@@ -71,7 +72,7 @@ def compare(home: Home, first: str, second: str) -> Comparison:
     warnings += [
         f"{node.ref}: {line}"
         for node, version in ((node_a, a), (node_b, b))
-        for line in _failure_warning(steadiness(version.run))
+        for line in _failure_warning(version, steadiness(version.run))
     ]
     if not exact:
         warnings.insert(
@@ -101,13 +102,14 @@ def control_for(home: Home, node: Node, against: str | None) -> str | None:
 
 def reply_warnings(home: Home, ref: str) -> list[str]:
     """What went wrong with a finished version's replies."""
-    return _reply_warnings(steadiness(finished(home, ref)[1].run))
+    version = finished(home, ref)[1]
+    return _reply_warnings(version, steadiness(version.run))
 
 
-def _reply_warnings(steady: Steadiness | None) -> list[str]:
+def _reply_warnings(version: Version, steady: Steadiness | None) -> list[str]:
     if steady is None:
         return []
-    warnings = _failure_warning(steady) + trimming_warning(steady.trimmed)
+    warnings = _failure_warning(version, steady) + trimming_warning(steady.trimmed)
     if steady.coverage is not None and steady.coverage < LOW_COVERAGE:
         warnings.append(
             f"The model put only {steady.coverage:.0%} of its probability on the option letters, "
@@ -123,13 +125,19 @@ def _reply_warnings(steady: Steadiness | None) -> list[str]:
     return warnings
 
 
-def _failure_warning(steady: Steadiness | None) -> list[str]:
+def _failure_warning(version: Version, steady: Steadiness | None) -> list[str]:
     if steady is None or not (failed := steady.decisions - steady.statuses.get("ok", 0)):
         return []
     kinds = listed(f"{n:,} {status}" for status, n in steady.statuses.items() if status != "ok")
-    ends = listed(f"{n:,} {source}" for source, n in steady.sources.items() if source != "llm")
+    items = listed(f"{share:.1%} of those on {item}" for item, share in steady.failed.items())
+    other = (version.spec.behavior["fallback"] or {}).get("model")
+    ends = {
+        "missing": "are missing",
+        "fallback:rule": "were made by the scenario's rule",
+        "fallback:llm": f"were made by {version.manifest.models[other].model}" if other else "",
+    }
+    then = listed(f"{n:,} {ends[source]}" for source, n in steady.sources.items() if source in ends)
     return [
-        f"{failed:,} of {steady.decisions:,} decisions ({failed / steady.decisions:.1%}) had no "
-        f"usable reply ({kinds}). Their sources: {ends}. Failures need not fall at random, so the "
-        "answers that are left may be biased."
+        f"{failed:,} of {steady.decisions:,} decisions had no usable reply ({kinds}): {items}. "
+        f"Of them, {then}. Failures need not fall at random, so results may be biased."
     ]

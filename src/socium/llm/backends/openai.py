@@ -38,7 +38,7 @@ class OpenAi(Backend):
         return f"openai {self._model} ({self.abilities.replies})"
 
     def probe(self, pay: Pay) -> Abilities:
-        card = self._card()
+        card = self.card()
         stated = [card.get(name) for name in ("max_model_len", "context_length", "context_window")]
         stated.append(meta.get("n_ctx") if isinstance(meta := card.get("meta"), dict) else None)
         context = next((n for n in stated if isinstance(n, int) and n >= 64), ASSUMED.context)
@@ -58,7 +58,7 @@ class OpenAi(Backend):
     def close(self) -> None:
         self._http.close()
 
-    def _card(self) -> dict[str, Any]:
+    def card(self) -> dict[str, Any]:
         """Not every server lists its models, but one that does must list this one."""
         try:
             listing = persistently(lambda: self._http.call("/models"))

@@ -44,6 +44,8 @@ class Embedded(Backend):
         if isinstance(requests[0], Rate):
             similarity.load_encoder(self._name, self._revision)
             return
+        if loading.is_encoder(self._name):
+            raise SociumError(f"{self._name} only embeds text. Give behavior.model another alias.")
         scores = [request for request in requests if isinstance(request, Score)]
         check_letters(self._letters, max((request.options for request in scores), default=0))
         if len(scores) < len(requests):

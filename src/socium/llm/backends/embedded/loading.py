@@ -60,7 +60,7 @@ def revision(name: str) -> str:
 
 def read_config(name: str, revision: str) -> Any:
     with loading(name):
-        return _transformers().AutoConfig.from_pretrained(name, **source(name, revision))
+        return quiet_transformers().AutoConfig.from_pretrained(name, **source(name, revision))
 
 
 def is_encoder(name: str) -> bool:
@@ -80,7 +80,7 @@ def context_of(config: Any) -> int | None:
 @lru_cache(maxsize=2)  # A study's model and its fallback.
 def load(name: str, revision: str) -> Loaded:
     """For a folder, `revision` only keys the cache, so that rewritten files are loaded afresh."""
-    torch, transformers = require("torch", "embedded"), _transformers()
+    torch, transformers = require("torch", "embedded"), quiet_transformers()
     family = "Seq2SeqLM" if read_config(name, revision).is_encoder_decoder else "CausalLM"
     with loading(name):
         loader = getattr(transformers, f"AutoModelFor{family}")
@@ -113,7 +113,7 @@ def loading(name: str, errors: Any = (OSError, ValueError)) -> Iterator[None]:
         ) from error
 
 
-def _transformers() -> Any:
+def quiet_transformers() -> Any:
     transformers = require("transformers", "embedded")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

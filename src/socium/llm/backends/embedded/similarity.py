@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from socium.errors import require
-from socium.llm.backends.embedded.loading import device, loading, source
+from socium.llm.backends.embedded.loading import device, loading, quiet_transformers, source
 from socium.llm.requests import Rate, Reply
 
 
 @lru_cache(maxsize=1)
 def load_encoder(name: str, revision: str) -> Any:
     library = require("sentence_transformers", "similarity")
+    quiet_transformers()
     with loading(name):
         return library.SentenceTransformer(name, device=device(), **source(name, revision))
 
