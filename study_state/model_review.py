@@ -44,9 +44,10 @@ def ways_in_words(version: Version, behavior: LlmSpec) -> list[str]:
         then = f"given to {models[other.model].model}"
     elif behavior.fallback:
         then = "given to the scenario's rule"
+    retried = behavior.retries and set(names) != {"logprobs"}
+    tries = f" after {1 + behavior.retries} tries" if retried else ""
     lines.append(
-        f"A decision with no usable reply after {1 + behavior.retries} "
-        f"{'tries' if behavior.retries else 'try'} is {then}. Past "
+        f"A decision with no usable reply{tries} is {then}. Past "
         f"{100 * behavior.max_failures:g}% of one item's decisions in a step, the run pauses."
     )
     return lines

@@ -63,7 +63,7 @@ def test_an_answer_off_the_list_is_missing_and_is_reported(home, server):
     version = run_new(home, asking(size=90, ask="generate", max_failures=0.5))
     lost, found = int(westerners(version).sum()), results(home, "study")
     assert found.steadiness.statuses == {"ok": 90 - lost, "invalid": lost}
-    assert f"{lost / 90:.1%} of those on fair. Of them, {lost} are missing" in " ".join(
+    assert f"{lost / 90:.1%} of those on fair. Of them, {lost} ended up missing" in " ".join(
         write_report(home, "study").warnings
     )
     shares = version.panel.record(0, 0).metrics
@@ -139,7 +139,7 @@ def test_a_declared_model_stands_in_only_where_needed(home, server, tmp_path):
         version = run_new(home, spec)
     west, panel = westerners(version), whole_panel(version)
     assert panel["source"] == ["llm+fallback:llm" if w else "llm" for w in west]
-    assert f"were made by {MODEL}" in " ".join(results(home, "study").warnings)
+    assert f"went to {MODEL}" in " ".join(results(home, "study").warnings)
     assert None not in panel["fair"] and ["West" in p for p in spare.prompts] == [True] * 4
     decision = trace(home, "study", int(west.argmax()), 0, item="fair").decisions[0]
     assert (decision.source, decision.status) == ("fallback:llm", "invalid")

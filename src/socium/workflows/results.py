@@ -132,9 +132,9 @@ def _failure_warning(version: Version, steady: Steadiness | None) -> list[str]:
     items = listed(f"{share:.1%} of those on {item}" for item, share in steady.failed.items())
     other = (version.spec.behavior["fallback"] or {}).get("model")
     ends = {
-        "missing": "are missing",
-        "fallback:rule": "were made by the scenario's rule",
-        "fallback:llm": f"were made by {version.manifest.models[other].model}" if other else "",
+        "missing": "ended up missing",
+        "fallback:rule": "went to the scenario's rule",
+        "fallback:llm": f"went to {version.manifest.models[other].model}" if other else "",
     }
     then = listed(f"{n:,} {ends[source]}" for source, n in steady.sources.items() if source in ends)
     return [
