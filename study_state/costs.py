@@ -130,8 +130,7 @@ class Forecast:
 
     def _estimate(self, requests: int, low: Usage, high: Usage) -> Estimate:
         priced = any(tariff.priced for tariff in self.tariffs.values())
-        low_cap, high_cap = (Cap(calls=u.calls, tokens=u.tokens, cost=u.cost) for u in (low, high))
-        return Estimate(requests=requests, low=low_cap, high=high_cap, priced=priced)
+        return Estimate(requests=requests, low=Cap.of(low), high=Cap.of(high), priced=priced)
 
     def _checks(self, alias: str, times: int = SPARE_CHECKS) -> Usage:
         pinned, tariff = self.version.manifest.models[alias], self.tariffs[alias]

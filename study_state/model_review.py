@@ -91,7 +91,7 @@ def cost_in_words(
         f"Approving allows {_amount(cap, estimate.priced)}. There the run pauses, and can go on.",
     ]
     if spent.calls:
-        used = Cap(calls=spent.calls, tokens=spent.tokens, cost=spent.cost)
+        used = Cap.of(spent)
         lines.append(f"That is on top of what it has spent: {_amount(used, estimate.priced)}.")
     return lines + [
         f"A reply in the pilot, {example}" for example in (trial.examples if trial else ())

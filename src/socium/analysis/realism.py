@@ -91,9 +91,11 @@ def _score(
     drawn = choice.taken(run.panel.rows(0, step))[known]
     fields = {field: encode(column(roster.table, field).filter(known)) for field in persona}
 
+    respondents = len(np.unique(people))
+
     def mean(values: Floats) -> Estimate:
         found = clustered_mean(values, weights, people)
-        return Estimate.of(found if len(np.unique(people)) >= FEWEST_PEOPLE else Mean(found.value))
+        return Estimate.of(found if respondents >= FEWEST_PEOPLE else Mean(found.value))
 
     def share(chose: NDArray[np.bool_], among: NDArray[np.bool_], *traces: Trace) -> Estimate:
         values = np.where(among, chose, np.nan)
@@ -136,7 +138,7 @@ def _score(
         question=choice.question,
         step=step,
         agents=len(real),
-        people=len(np.unique(people)),
+        people=respondents,
         shares=shares,
         errors={name: mean(error) for name, error in errors.items()},
         model_minus={n: mean(errors[MODEL] - e) for n, e in errors.items() if n != MODEL},

@@ -5,15 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from socium.behaviors.contexts import Context
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.prompts import Writer
 from socium.behaviors.questions import Question
 from socium.engine.behavior import Situation
 from socium.engine.draws import Draws
-from socium.engine.items import Actions
+from socium.engine.items import Actions, Choice
 from socium.llm.requests import Generate, Reply, Request
 from socium.schema import digest
+from socium.stats.keyed import Floats
 from socium.tables.columns import Codes
 
 Replies = Mapping[str, Reply]
@@ -62,10 +65,17 @@ class Asking(ABC):
         temperature = self._spec.temperature
         return Generate(prompt, question.shape, draw, temperature, self._most_tokens(question))
 
-    def _shared_draw(self, item: str, context: Context) -> str:
+    def _shared_draw(self, context: Context) -> str:
         """Without the step and the messages, so that a branch samples as its parent did."""
         who = digest([context.persona, context.view])[:16]
-        return f"{self._draws.seed} {self._draws.replicate} {item} {who}"
+        return f"{self._draws.seed} {self._draws.replicate} {self.name} {who}"
+
+    def _drawn(self, choice: Choice, chances: Floats, status: Codes) -> Actions:
+        """Each agent's own draw from its situation's chances, unless its reply failed."""
+        drawn = self._draws.choose(
+            choice.name, self._ids, choice.options, chances[self.of_agent], choice.ordered
+        )
+        return {choice.name: np.where(status == 0, drawn, -1)}
 
     def _answer(self, reply: Reply) -> Any:
         return reply.value["answer"] if self._spec.reasoning else reply.value

@@ -41,7 +41,7 @@ class Sampling(Asking):
             plans = [(c, f"{now} agent {i}") for c, i in zip(self.of_agent, self._ids, strict=True)]
             self.of_agent, count = np.arange(len(plans)), 1
         else:
-            plans = [(n, self._shared_draw(item.name, c)) for n, c in enumerate(audience.contexts)]
+            plans = [(n, self._shared_draw(c)) for n, c in enumerate(audience.contexts)]
             count = spec.samples
         possible, ask = orders_of(item, spec.orders), cache(self._question)
 
@@ -142,12 +142,9 @@ class Sampling(Asking):
         counts, gap = np.array(list(by_order.values())), None
         if len(counts) > 1 and counts.sum(axis=1).min() >= LEAST_FOR_GAP:
             gap = largest_gap(counts / counts.sum(axis=1, keepdims=True))
-        drawn = self._draws.choose(
-            choice.name, self._ids, choice.options, chances[self.of_agent], choice.ordered
-        )
         situations = [self._situation(n, ratings=ratings[n]) for n in range(len(values))]
         return Outcome(
-            {choice.name: np.where(status == 0, drawn, -1)},
+            self._drawn(choice, chances, status),
             status,
             [
                 replace(situation, chances=shares.tolist(), order_gap=gap) if row else situation

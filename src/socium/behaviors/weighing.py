@@ -51,7 +51,7 @@ class Weighing(Asking):
         longest = max(map(self._most_tokens, questions)) if self._stated else 1
         for context in audience.contexts:
             prompts, trimmed = writer.prompts(context, questions, longest)
-            draw = self._shared_draw(choice.name, context) if self._stated else ""
+            draw = self._shared_draw(context) if self._stated else ""
             self._trimmed.append(trimmed)
             self.requests.append(
                 [
@@ -74,11 +74,8 @@ class Weighing(Asking):
             chances[index], gap, coverage = self._combined(iter(found))
             measured = {"order_gap": gap if self._spec.orders != 1 else None, "coverage": coverage}
             situations.append(self._situation(index, chances=chances[index].tolist(), **measured))
-        drawn = self._draws.choose(
-            choice.name, self._ids, choice.options, chances[self.of_agent], choice.ordered
-        )
         status = status[self.of_agent]
-        return Outcome({choice.name: np.where(status == 0, drawn, -1)}, status, situations)
+        return Outcome(self._drawn(choice, chances, status), status, situations)
 
     def _question(self, ballot: _Ballot, order: Order) -> Question:
         wording, choice = self._writer.wording, self._choice

@@ -50,6 +50,10 @@ class Cap(Record):
     tokens: int = 0
     cost: float = 0
 
+    @classmethod
+    def of(cls, usage: Usage) -> Self:
+        return cls(calls=usage.calls, tokens=usage.tokens, cost=usage.cost)
+
     def passed_by(self, usage: Usage) -> str | None:
         """The first of the three limits that `usage` is over."""
         if usage.calls > self.calls:

@@ -13,6 +13,7 @@ from socium.home.folder import Home
 from socium.llm import models
 from socium.llm.backends.base import Backend, Fault, Pay
 from socium.llm.backends.embedded import loading
+from socium.llm.backends.embedded.backend import Embedded
 from socium.llm.backends.http import persistently
 from socium.llm.backends.openai import OpenAi
 from socium.llm.backends.probing import QUESTION
@@ -20,7 +21,7 @@ from socium.llm.models import ModelPin
 from socium.llm.requests import Generate, Rate, Reply, Request, Score
 from socium.llm.shapes import Letter
 from socium.llm.tariff import Tariff
-from socium.llm.tries import Tries
+from socium.llm.tries import LOW_COVERAGE, judge
 from socium.schema import Record, parse
 
 MOST_CALLS = 12
@@ -124,7 +125,7 @@ def _is_here(alias: str, entry: ModelEntry) -> bool:
 def _examine(alias: str, entry: ModelEntry, backend: Backend, pay: Pay) -> Verdict:
     can, shape = backend.abilities, Letter(("Yes", "No"))
     request: Request = Generate(QUESTION, shape, "doctor", 1, shape.tokens() + can.thinking)
-    if entry.backend == "embedded" and loading.is_encoder(entry.model):
+    if isinstance(backend, Embedded) and backend.only_embeds:
         request = Rate("It is freezing.", ("It is cold.", "It is hot."))
     elif can.logprobs:
         request = Score(QUESTION, 2)
@@ -135,14 +136,14 @@ def _examine(alias: str, entry: ModelEntry, backend: Backend, pay: Pay) -> Verdi
             backend.card()
         backend.prepare([request])
         started = time.monotonic()
-        Tries([], 0, {}, enforced=False).hear(request, reply := pay(request, backend))
+        judge(request, reply := pay(request, backend))
     except SociumError as error:
         detail = str(error)
     else:
         if reply.status == "ok":
             state, detail = "works", f"{name} answered in {time.monotonic() - started:.1f} s."
             detail += f" It runs on {loading.device()}." if entry.backend == "embedded" else ""
-            if reply.coverage is not None and reply.coverage < 0.5:
+            if reply.coverage is not None and reply.coverage < LOW_COVERAGE:
                 detail += (
                     f" It put only {reply.coverage:.0%} of its probability on the option letters, "
                     f"and would begin with {reply.text!r}. behavior.ask=sample may suit it better."
@@ -165,7 +166,7 @@ def _connected(home: Home, alias: str, entry: ModelEntry) -> Iterator[tuple[list
         calls, tariff = MOST_CALLS * len(backends), Tariff(entry, models.abilities_of(entry))
         most = tariff.dearest(calls, calls * 2000, calls * (4096 + backends[0].abilities.thinking))
         with home.transaction(allowances.TABLES) as db:
-            allowances.grant(db, account, Cap(calls=calls, tokens=most.tokens, cost=most.cost))
+            allowances.grant(db, account, Cap.of(most))
         allowance = stack.enter_context(closing(Allowance(home, account)))
 
         def pay(request: Request, backend: Backend) -> Reply:
@@ -177,7 +178,7 @@ def _connected(home: Home, alias: str, entry: ModelEntry) -> Iterator[tuple[list
                     used = tariff.bill([request], [reply])
                     return reply
                 except Fault as fault:
-                    used = tariff.presumed([request] * fault.billed)
+                    used = tariff.wasted([request], fault)
                     raise
                 finally:
                     allowance.correct(0, used - bound)

@@ -17,7 +17,7 @@ from socium.llm.backends.base import Fault
 from socium.llm.replicas import Replica
 from socium.llm.requests import Reply, Request
 from socium.llm.tariff import Tariff
-from socium.llm.tries import RESUME, Tries
+from socium.llm.tries import Tries, paused
 
 MOST_REQUESTS, MOST_BYTES = 10_000, 100_000_000
 FIRST_POLL, LONGEST_POLL = 2.0, 60.0
@@ -143,7 +143,7 @@ class Deferred:
             except Fault as fault:
                 server.failed(fault, time.monotonic())
                 if server.is_out:
-                    raise Paused(f"{fault} The run is paused. {RESUME}") from None
+                    raise paused(fault) from None
                 _rest(server.ready_at - time.monotonic(), pulse)
 
 

@@ -100,9 +100,9 @@ class Dispatcher:
                 if heard.retried or heard.failed:
                     self._records.log(alias, heard.retried + heard.failed)
                 failures.extend(heard.failed)
-                for request, reply in heard.failed if on_failure else ():
-                    assert on_failure
-                    on_failure(request, reply, True)
+                if on_failure:
+                    for request, reply in heard.failed:
+                        on_failure(request, reply, True)
                 self._on_answers(len(heard.good) + len(heard.failed))
 
             for send in link.senders:

@@ -44,7 +44,7 @@ class Rehearsal:
     def __init__(self, tariffs: Mapping[str, Tariff], inherited: Set[str] = frozenset()) -> None:
         self.asked: set[str] = set()
         self.whole = {alias: Tally() for alias in tariffs}
-        self.new = {alias: Tally() for alias in tariffs}
+        self.new = {alias: Tally() for alias in tariffs} if inherited else self.whole
         self._tariffs, self._inherited = tariffs, inherited
 
     def ask(
@@ -60,6 +60,7 @@ class Rehearsal:
         self.asked.update(wanted)
         if self._tariffs:
             self.whole[alias].add(fresh, self._tariffs[alias])
+        if self._tariffs and self._inherited:
             own = [request for request in fresh if request.key not in self._inherited]
             self.new[alias].add(own, self._tariffs[alias])
         return {key: _made_up(request) for key, request in wanted.items()}

@@ -17,7 +17,7 @@ from socium.llm.identity import Identity, canary, ping
 from socium.llm.replicas import Replica
 from socium.llm.requests import Request
 from socium.llm.tariff import Tariff
-from socium.llm.tries import RESUME, Tries
+from socium.llm.tries import Tries, paused
 
 TICK = 0.2
 # How long the first replica to answer waits for the others.
@@ -146,8 +146,7 @@ class Sender:
     def _used(self, flight: Flight) -> Usage:
         if flight.error is None:
             return self._tariff.bill(flight.batch, flight.replies)
-        billed = flight.was_sent and isinstance(flight.error, Fault) and flight.error.billed
-        return self._tariff.presumed(flight.batch) if billed else Usage()
+        return self._tariff.wasted(flight.batch, flight.error) if flight.was_sent else Usage()
 
     def _hear(self, flight: Flight, tries: Tries) -> None:
         replica = flight.replica
@@ -172,9 +171,8 @@ class Sender:
             tries.rejected(batch, error)
             return
         if type(error) is SociumError and len(self._replicas) > 1:
-            error = Fault(
-                "unreachable", str(error)
-            )  # Such as a 404, which the others may not give.
+            # Such as a 404, which the others may not give.
+            error = Fault("unreachable", str(error))
         if not isinstance(error, Fault):
             raise error
         trusted = replica.verified or not replica.fault
@@ -209,4 +207,4 @@ class Sender:
         faults = " ".join(dict.fromkeys(str(replica.fault) for replica in self._replicas))
         wait = min(replica.ready_at for replica in self._replicas) - time.monotonic()
         asked = f" It asks for {wait / 60:,.0f} minutes of rest." if wait > 60 else ""
-        return Paused(f"{faults}{asked} The run is paused. {RESUME}")
+        return paused(faults + asked)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from socium.home.allowances import Cap, Usage
 from socium.home.config import Abilities, ModelEntry, Prices
+from socium.llm.backends.base import Fault
 from socium.llm.requests import Generate, Rate, Reply, Request
 from socium.llm.tokens import most_tokens
 
@@ -53,6 +54,10 @@ class Tariff:
         """What requests are taken to have used when no count came back."""
         read = sum(most_tokens(self.read(request)) + self.overhead for request in requests)
         return self.dearest(len(requests), read, sum(request.most_out for request in requests))
+
+    def wasted(self, requests: Sequence[Request], error: Exception) -> Usage:
+        """What sent requests cost when they ended in an error."""
+        return self.presumed(requests) if isinstance(error, Fault) and error.billed else Usage()
 
     def dearest(self, calls: int, read: int, written: int) -> Usage:
         cost = read * max(self._stored, self._cached) + written * self._output

@@ -16,8 +16,27 @@ MOST_FAULTS, MOST_BUSY = 5, 20
 ALONE_AFTER = 2
 # Below this, the model meant to say something else, such as a refusal.
 LEAST_COVERAGE = 0.05
+# Below this, it is an answer, but one that people are warned about.
+LOW_COVERAGE = 0.5
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|flagged")
-RESUME = "Nothing is lost: run again to resume."
+
+
+def judge(request: Request, reply: Reply) -> Invalid | None:
+    """Read a reply's value, or mark it invalid. For a written one, also return what was wrong."""
+    if reply.status == "ok" and isinstance(request, Generate):
+        try:
+            reply.value = request.shape.read(reply.text)
+        except Invalid as error:
+            reply.status, reply.problem = "invalid", str(error)
+            return error
+    elif reply.coverage is not None and reply.coverage < LEAST_COVERAGE:
+        reply.status, reply.value = "invalid", None
+        reply.problem = f"Only {reply.coverage:.1%} of its probability is on the option letters."
+    return None
+
+
+def paused(reason: object) -> Paused:
+    return Paused(f"{reason} The run is paused. Nothing is lost: run again to resume.")
 
 
 @dataclass
@@ -62,18 +81,7 @@ class Tries:
         return [r.seed(self._reseeded[r.key]) if isinstance(r, Generate) else 0 for r in batch]
 
     def hear(self, request: Request, reply: Reply) -> None:
-        servers_fault = False
-        if reply.status == "ok" and isinstance(request, Generate):
-            try:
-                reply.value = request.shape.read(reply.text)
-            except Invalid as error:
-                reply.status, reply.problem = "invalid", str(error)
-                servers_fault = self._enforced and isinstance(error, Malformed)
-        elif reply.coverage is not None and reply.coverage < LEAST_COVERAGE:
-            reply.status, reply.value = "invalid", None
-            reply.problem = (
-                f"Only {reply.coverage:.1%} of its probability is on the option letters."
-            )
+        servers_fault = isinstance(judge(request, reply), Malformed) and self._enforced
         if reply.status == "ok":
             self._harvest.good.append((request, reply))
             return
@@ -92,7 +100,7 @@ class Tries:
             self._faults[request.key] += fault.billed
             self._busy[request.key] += fault.kind == "busy"
             if self._busy[request.key] == MOST_BUSY:
-                raise Paused(f"{fault} The run is paused. {RESUME}")
+                raise paused(fault)
             if self._faults[request.key] < MOST_FAULTS:
                 self.waiting.appendleft(request)
             else:

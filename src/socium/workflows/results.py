@@ -7,13 +7,13 @@ from socium.analysis.replies import Steadiness, steadiness
 from socium.behaviors.llm import LlmSpec
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
+from socium.llm.tries import LOW_COVERAGE
 from socium.study_state import runs
 from socium.study_state.cautions import cautions, trimming_warning
 from socium.study_state.diff import Change, differences
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
-LOW_COVERAGE = 0.5
 LARGE_ORDER_GAP = 0.1
 
 

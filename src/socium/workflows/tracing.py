@@ -127,8 +127,8 @@ def exchanges(
         if not identity or key not in replies:
             raise SociumError("This run's answers.db is incomplete. Restore it from a backup.")
         final, earlier = replies[key], bad.get(key, [])
-        if final in earlier:  # A failure is logged as a try before it becomes final.
-            earlier = earlier[:-1] if earlier[-1] == final else earlier
+        if earlier[-1:] == [final]:  # A failure is logged as a try before it becomes final.
+            earlier = earlier[:-1]
         for reply in (*earlier, final):
             yield (
                 index,

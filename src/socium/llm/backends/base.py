@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
-from socium.errors import SociumError
+from socium.errors import SociumError, suggest
 from socium.home.config import Abilities
 from socium.llm.requests import LETTERS, Reply, Request
 
@@ -68,6 +68,10 @@ class Backend(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Let go of connections."""
+
+
+def not_served(address: str, model: str, served: Iterable[str]) -> SociumError:
+    return SociumError(f"{address} does not serve {model!r}. {suggest(model, served)}")
 
 
 def letter_tokens(tokenize: Callable[[str], Sequence[int]]) -> list[list[int]]:

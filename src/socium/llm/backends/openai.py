@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from socium.errors import SociumError, suggest
+from socium.errors import SociumError
 from socium.home.config import Abilities, ModelEntry
 from socium.llm.backends import probing
-from socium.llm.backends.base import Backend, Fault, Pay, scored
+from socium.llm.backends.base import Backend, Fault, Pay, not_served, scored
 from socium.llm.backends.http import Http, count, persistently, reading
 from socium.llm.requests import LETTERS, Generate, Reply, Request, Score, Status
 from socium.llm.shapes import Words
@@ -71,9 +71,7 @@ class OpenAi(Backend):
             served = {card["id"].removeprefix("models/"): card for card in listing["data"]}
         card = served.get(self._model) or served.get(f"{self._model}:latest")
         if served and not card:
-            raise SociumError(
-                f"{self.address} does not serve {self._model!r}. {suggest(self._model, served)}"
-            )
+            raise not_served(self.address, self._model, served)
         return card or {}
 
     def _body(self, request: Request, seed: int) -> dict[str, Any]:

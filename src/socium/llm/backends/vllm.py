@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from socium.errors import SociumError, suggest
 from socium.home.config import Abilities, ModelEntry
 from socium.llm.backends.base import (
     Backend,
@@ -17,6 +16,7 @@ from socium.llm.backends.base import (
     check_length,
     check_letters,
     letter_tokens,
+    not_served,
     scored,
 )
 from socium.llm.backends.http import Http, count, persistently, reading
@@ -66,9 +66,7 @@ class Vllm(Backend):
     def describe(self) -> str:
         served = self._look_up("/v1/models", None, lambda r: {c["id"]: dict(c) for c in r["data"]})
         if self._model not in served:
-            raise SociumError(
-                f"{self.address} does not serve {self._model!r}. {suggest(self._model, served)}"
-            )
+            raise not_served(self.address, self._model, served)
         card = served[self._model]
         base = served.get(card.get("parent"), card)  # A LoRA adapter names its base model.
         with self._reading():

@@ -44,7 +44,7 @@ class Embedded(Backend):
         if isinstance(requests[0], Rate):
             similarity.load_encoder(self._name, self._revision)
             return
-        if loading.is_encoder(self._name):
+        if self.only_embeds:
             raise SociumError(f"{self._name} only embeds text. Give behavior.model another alias.")
         scores = [request for request in requests if isinstance(request, Score)]
         check_letters(self._letters, max((request.options for request in scores), default=0))
@@ -101,6 +101,10 @@ class Embedded(Backend):
             )
             for request, ids, row, first in zip(requests, prompts, rows, firsts, strict=True)
         ]
+
+    @cached_property
+    def only_embeds(self) -> bool:
+        return loading.is_encoder(loading.read_config(self._name, self._revision))
 
     @cached_property
     def _revision(self) -> str:

@@ -63,9 +63,9 @@ def read_config(name: str, revision: str) -> Any:
         return quiet_transformers().AutoConfig.from_pretrained(name, **source(name, revision))
 
 
-def is_encoder(name: str) -> bool:
+def is_encoder(config: Any) -> bool:
     """Whether it is a sentence-embedding model, which writes nothing."""
-    architectures = read_config(name, revision(name)).architectures or [""]
+    architectures = config.architectures or [""]
     return (
         str(architectures[0]).endswith(("Model", "ForMaskedLM"))
         and "LMHead" not in architectures[0]
