@@ -153,6 +153,13 @@ def test_a_folder_that_holds_no_model_is_named(tmp_path):
         send(backend("embedded", str(tmp_path)), *REQUESTS)
 
 
+def test_weights_are_loaded_once_whether_or_not_they_were_described_first():
+    send(downloaded(T5), *REQUESTS)
+    loads = loading.load.cache_info().misses
+    send(backend("embedded", T5), *REQUESTS)
+    assert loading.load.cache_info().misses == loads
+
+
 def test_a_folder_answers_as_the_model_that_was_saved_in_it(tmp_path):
     expected = send(downloaded(T5), *REQUESTS)
     transformers.AutoTokenizer.from_pretrained(T5).save_pretrained(tmp_path)

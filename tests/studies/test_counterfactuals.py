@@ -130,7 +130,8 @@ def test_other_weights_behind_the_same_name_cannot_enter_a_branch(home, server, 
     with pytest.raises(SociumError, match="would spoil the comparison"):
         run_branch(home, "study", 2, **NEWS)
     run_new(home, poll(), "afresh")
-    assert runs.status(home, "afresh").usage.cache_hits == 0
+    usage = runs.status(home, "afresh").usage
+    assert (usage.calls, usage.cache_hits) == (1 + 48, 0)
 
 
 def test_a_repointed_alias_needs_a_new_version(home, server):

@@ -98,12 +98,12 @@ def test_a_killed_rule_run_resumes_to_the_same_panel(home):
 def test_a_killed_model_run_repeats_only_the_calls_in_flight(home, people, server):
     server.delay = 0.5
     approve(home, editing.create(home, "study", poll(), "person").ref)
-    killed_once(home, "study", lambda: len(server.prompts) > 12)
+    killed_once(home, "study", lambda: len(server.prompts) >= 24)
     server.delay = 0
     finish(home, "study")
     assert len(set(server.prompts)) == 48
-    # A request is paid for before it leaves, so the last may have been killed on its way.
-    assert 48 < len(server.prompts) <= runs.status(home, "study").usage.calls - 2 <= 48 + 12
+    calls = runs.status(home, "study").usage.calls
+    assert calls - server.canaries == len(server.prompts) == 48 + 12
 
 
 def test_rejecting_stops_the_run_and_grants_never_pile_up(home, people, server):
@@ -114,6 +114,6 @@ def test_rejecting_stops_the_run_and_grants_never_pile_up(home, people, server):
         )
     stopped = runs.status(home, "study")
     assert (stopped.approval, len(server.prompts)) == ("rejected", 12)
-    assert stopped.allowance_left.calls == 0
+    assert (stopped.usage.calls, stopped.allowance_left.calls) == (1 + 12, 0)
     approve(home, "study")
     assert runs.status(home, "study").allowance_left == allowance
