@@ -1,40 +1,64 @@
 """The study server's tools for reading what a run found."""
 
+from typing import Literal
+
 from socium.home.folder import Home
 from socium.reports import reading, report
+from socium.reports.pages import Written
 from socium.servers.base import Server
 from socium.tables.export import Exported
-from socium.workflows import exports, tracing
+from socium.workflows import exports, queries, tracing
+from socium.workflows.tables import TableName
+
+MOST_ROWS, MOST_SECONDS = 200, 20
 
 
 def register(server: Server, home: Home) -> None:
     @server.offer("reads")
-    def get_results(study: str, against: str | None = None) -> reading.Summary:
+    def get_results(
+        study: str, against: str | None = None, by: str | None = None
+    ) -> reading.Summary:
         """Give a finished version's findings, and its measures at up to 12 of its steps.
 
         Values are shares from 0 to 1, or else means, with 95% intervals. `effects` are this version
-        (b) minus `against` (a), by default a branch's parent; exact zeros are left out.
+        (b) minus `against` (a), by default a branch's parent; exact zeros are left out. `by` adds
+        subgroups of a persona field or state column. `endpoints` sum up a run, as a peak does.
         `realism` scores the version `realism_of`, without interventions, against real people.
+        A series (name@s1) gives `cells`, or for the suite `tasks`.
         """
-        return reading.summary(home, study, against)
+        return reading.summary(home, study, against, by)
 
     @server.offer("writes")
-    def write_report(study: str, against: str | None = None) -> report.Written:
-        """Write a finished version's HTML report, and give its path and findings.
+    def write_report(study: str, against: str | None = None, by: str | None = None) -> Written:
+        """Write the HTML report on a finished version or series, and give its path and findings.
 
         A branch is set against its parent. To set it against a rival branch, name that `against`.
         """
-        return report.write_report(home, study, against=against)
+        return report.write_report(home, study, against=against, by=by)
 
     @server.offer("writes")
-    def export_table(study: str, table: exports.TableName) -> Exported:
-        """Write one of a version's tables as CSV, and give its path.
+    def export_table(
+        study: str,
+        table: TableName,
+        format: Literal["csv", "parquet", "xlsx", "dta", "sav"] = "csv",
+    ) -> Exported:
+        """Write one of a version's tables to a file, and give its path.
 
-        `panel` has each agent at each step. `decisions` gives each one's status and situation,
-        `replies` each situation's prompts and raw replies, and `usage` each step's spending.
-        `failures` has every bad reply so far, even of a pilot or a paused run.
+        `panel` has each agent at each step, and `rounds` each action within a step. `metrics` and
+        `endpoints` have each replicate's measures, for a series too. `decisions` gives each model
+        decision's status and situation, `replies` each situation's prompts and raw replies, and
+        `usage` each step's spending. `failures` has every bad reply, even of a paused run.
         """
-        return exports.export(home, study, table)
+        return exports.export(home, study, table, ending=format)
+
+    @server.offer("reads")
+    def query_tables(study: str, sql: str) -> queries.Queried:
+        """Run one read-only SELECT (DuckDB) over the tables of export_table: 200 rows, 20 seconds.
+
+        `DESCRIBE panel` lists a table's columns. `v1_panel` is the panel of the study's v1, so arms
+        can be joined on replicate, step and agent_id. Figures from here have no intervals.
+        """
+        return queries.query(home, study, sql, MOST_ROWS, MOST_SECONDS)
 
     @server.offer("reads")
     def trace_decision(

@@ -5,18 +5,24 @@ from typing import Any
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.llm.models import ModelPin, list_models
-from socium.schema import Record
+from socium.schema import Record, parse
 from socium.servers.base import Server
 from socium.study_state import editing
 from socium.study_state.editing import Edited
+from socium.study_state.policies import Trained, train_study
 from socium.study_state.runs import RunStatus
-from socium.study_state.spec import spec_schemas
+from socium.study_state.series import Series
+from socium.study_state.spec import scenario_schema, spec_schemas
 from socium.study_state.tree import Node, Tree
 from socium.workflows import examples, history
+from socium.workflows.examples import Example
+from socium.workflows.suite import Suite, plan_suite
+from socium.workflows.sweeps import Robustness, plan_robustness, plan_sweep
 
 
 class Reference(Record):
-    examples: dict[str, examples.Example]
+    examples: dict[str, str]
+    example: Example | None
     models: list[ModelPin]
     schemas: dict[str, Any]
 
@@ -27,10 +33,19 @@ class StudyList(Record):
 
 def register(server: Server, home: Home) -> None:
     @server.offer("reads")
-    def study_reference() -> Reference:
-        """Give what is needed to write a spec: examples, model aliases, and the spec's schemas."""
+    def study_reference(scenario: str | None = None) -> Reference:
+        """Give what is needed to write a spec: model aliases, schemas, and kinds of scenario.
+
+        With a kind as `scenario`, give that one's parameters, operations and example instead.
+        """
+        found = examples.catalogue()
         return Reference(
-            examples=examples.catalogue(), models=list_models(home), schemas=spec_schemas()
+            examples={name: example.about for name, example in found.items()},
+            example=next(
+                (e for e in found.values() if e.study["scenario"]["kind"] == scenario), None
+            ),
+            models=list_models(home),
+            schemas=scenario_schema(scenario) if scenario else spec_schemas(),
         )
 
     @server.offer("reads")
@@ -73,21 +88,63 @@ def register(server: Server, home: Home) -> None:
         study: str,
         at: int,
         broadcast: str | None = None,
+        message: str | None = None,
+        do: str | None = None,
+        args: dict[str, Any] | None = None,
         to: dict[str, Any] | None = None,
         share: float | None = None,
+        count: int | None = None,
         set: dict[str, Any] | None = None,
+        signals: dict[str, float] | None = None,
         until: int | None = None,
         reason: str = "",
     ) -> Edited:
         """Make an exact counterfactual, which shares its parent's steps before `at`.
 
-        `broadcast` is a message for the agents who match `to` ({"party": ["Independent"]}), or a
-        random `share` of them. `set` changes scenario parameters ({"threshold": 0.3}). `until` is
-        the last step of either. The branch becomes current, so name the parent as name@v1 to
-        make a second arm. It needs its own approval, and its parent must have run.
+        `broadcast` is news, `message` is told in private, and `do` with `args` is one of the
+        scenario's operations. They reach the agents who match `to` ({"party": ["Independent"]};
+        persona fields or state columns), or a random `share` or `count` of them. `set` changes
+        scenario parameters ({"threshold": 0.3}), and `signals` replaces a series' figure. `until`
+        is the last step of any of these. The branch becomes current, so name the parent as name@v1
+        to make a second arm. It needs its own approval, and its parent must have run.
         """
-        change = {"broadcast": broadcast, "to": to, "share": share, "set": set, "until": until}
-        return editing.branch(home, study, at, change, "assistant", reason)
+        change = {"broadcast": broadcast, "message": message, "do": do, "args": args, "to": to}
+        rest = {"share": share, "count": count, "set": set, "signals": signals, "until": until}
+        return editing.branch(home, study, at, change | rest, "assistant", reason)
+
+    @server.offer("writes")
+    def train_policy(study: str, episodes: int | None = None) -> Trained:
+        """Learn a policy by reinforcement learning, and freeze it into a new, current version.
+
+        It replaces the study's behaviour, or fills the `learned` part of a mix. No model is called.
+        """
+        return train_study(home, study, "assistant", {"episodes": episodes})
+
+    @server.offer("writes")
+    def plan_series(
+        study: str,
+        sweep: dict[str, list[Any]] | None = None,
+        robustness: dict[str, Any] | None = None,
+        suite: dict[str, Any] | None = None,
+    ) -> Series:
+        """Make many versions that are approved, run and read as one, under a `ref` like name@s1.
+
+        Give one of these. `sweep` crosses values by path: {"scenario.threshold": [0.3, 0.5]}; for
+        a branch it gives the effect in each cell. `robustness` repeats a branch's effect:
+        {"seeds": 3, "models": ["other alias"], "wordings": {"name": {"path": "value"}}}, all
+        optional. `suite` scores a behaviour against the rule on the classic models, in a study of
+        its own: {"behavior": {"kind": "llm"}, "size": "small", "seeds": 5, "tasks": ["sir"]}.
+        Next: request_approval, start_run and get_results, each with that `ref`.
+        """
+        if [sweep, robustness, suite].count(None) != 2:
+            raise SociumError("Give one of sweep, robustness and suite.")
+        if suite is not None:
+            return plan_suite(home, study, parse(Suite, suite, "suite"), "assistant")
+        if sweep is not None:
+            return plan_sweep(home, study, sweep, "assistant")
+        return plan_robustness(
+            home, study, parse(Robustness, robustness, "robustness"), "assistant"
+        )
 
     @server.offer("reads")
     def show_study(study: str) -> history.Shown:

@@ -7,7 +7,9 @@ from itertools import combinations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from socium.behaviors.kinds import MixSpec
 from socium.behaviors.llm import LlmSpec
+from socium.behaviors.python import PythonSpec
 from socium.engine.items import parts
 from socium.errors import listed
 from socium.study_state.hindsight import hindsight
@@ -29,26 +31,28 @@ def cautions(version: Version) -> list[str]:
 def pitfalls(version: Version) -> list[str]:
     """Ways in which a spec may not do what its author means."""
     found = _overridden(version)
-    if version.manifest.model is None:
-        if version.spec.data.signals or any(c.broadcast for c in version.spec.interventions):
-            found.append("A rule reads no text, so broadcasts and signals change nothing here.")
-        return found
+    if version.is_untrained:
+        found.append("It has no policy yet. Train one with `socium study train`, or train_policy.")
+    if not (behavior := version.llm):
+        return found + _unread(version)
+    if isinstance(version.behavior_spec, MixSpec) and _texts(version):
+        found.append("In this mix, agents who follow a rule or a policy read no message.")
     if named := _options_named(version):
         found.append(
             f"A broadcast names the option {listed(map(repr, named))}, and a model may simply echo "
             "what it has just read. Compare with a branch that names it and says nothing more."
         )
-    if coded := _coded_fields(version):
+    if coded := _coded_fields(version, behavior):
         found.append(
             f"The model is told {listed(coded)} as bare numbers. If those are codes, import the "
             "pool with a codebook that gives their labels."
         )
-    if unused := _unused_glossary(version):
+    if unused := _unused_glossary(version, behavior):
         found.append(
             f"behavior.glossary has {listed(map(repr, unused))}, which no prompt uses. Write "
             "fields and levels exactly as the pool does."
         )
-    return found + _noise(version)
+    return found + _noise(version, behavior)
 
 
 def trimming_warning(situations: int) -> list[str]:
@@ -58,13 +62,28 @@ def trimming_warning(situations: int) -> list[str]:
     ] * bool(situations)
 
 
-def _noise(version: Version) -> list[str]:
+def _unread(version: Version) -> list[str]:
+    """A researcher's own code may read anything."""
+    signals = version.spec.data.signals and not version.spec.scenario_file()
+    if version.single(PythonSpec) or not (signals or _texts(version)):
+        return []
+    return ["A rule or a policy reads no text, so messages and signals change nothing here."]
+
+
+def _texts(version: Version) -> list[str]:
+    return [text for change in version.spec.interventions for text in change.texts]
+
+
+def _noise(version: Version, behavior: LlmSpec) -> list[str]:
     """What a way of asking adds to the results, unseen by their intervals."""
-    behavior, model = version.spec.behavior_spec(), version.manifest.model
-    assert isinstance(behavior, LlmSpec) and model
+    model = version.manifest.models[behavior.model]
     ways = {behavior.way(item, model) for item in version.run.simulation.scenario_at(0).items()}
     found = []
-    if behavior.samples == 1 and ways & {"sample", "similarity"}:
+    if (
+        behavior.samples == 1
+        and ways & {"sample", "similarity"}
+        and not version.scenario.interacting
+    ):
         found.append("With one sample, a situation's agents all answer alike; intervals miss that.")
     if "stated" in ways and behavior.temperature:
         found.append(
@@ -81,16 +100,18 @@ def _noise(version: Version) -> list[str]:
     return found
 
 
-def _unused_glossary(version: Version) -> list[str]:
-    behavior, items = version.spec.behavior, version.run.simulation.scenario_at(0).items()
-    used = {*behavior["persona"], *calendar.month_name}
+def _unused_glossary(version: Version, behavior: LlmSpec) -> list[str]:
+    if version.spec.scenario_file():  # Its code may put any text through the glossary.
+        return []
+    items = version.run.simulation.scenario_at(0).items()
+    used = {*behavior.persona, *calendar.month_name, *_texts(version)}
     used |= {signal.label for signal in version.bundle.at(0).signals}
-    for field in behavior["persona"] if behavior["glossary"] else ():
+    used |= {text for text in version.spec.scenario.values() if isinstance(text, str)}
+    for field in behavior.persona if behavior.glossary else ():
         used.update(encode(column(version.roster.table, field))[1])
     for item in (*items, *parts(*items)):
         used.update([item.question, *getattr(item, "options", ()), *getattr(item, "anchors", ())])
-    # A scenario's own sentences are the ones with $names in them.
-    return [term for term in behavior["glossary"] if term not in used and "$" not in term]
+    return [term for term in behavior.glossary if term not in used]
 
 
 def _overridden(version: Version) -> list[str]:
@@ -104,7 +125,7 @@ def _overridden(version: Version) -> list[str]:
 
 
 def _options_named(version: Version) -> list[str]:
-    text = "\n".join(change.broadcast or "" for change in version.spec.interventions)
+    text = "\n".join(_texts(version))
     choices = version.run.simulation.scenario_at(0).choices()
     options = dict.fromkeys(option for choice in choices for option in choice.options)
     words = set(re.findall(r"\w+", text))
@@ -117,11 +138,11 @@ def _options_named(version: Version) -> list[str]:
     return [option for option in options if named(option)]
 
 
-def _coded_fields(version: Version) -> list[str]:
+def _coded_fields(version: Version, behavior: LlmSpec) -> list[str]:
     table = version.roster.table
     return [
         field
-        for field in version.spec.behavior.get("persona", [])
+        for field in behavior.persona
         if pa.types.is_integer(table[field].type)
         and pc.count_distinct(table[field]).as_py() <= MOST_CODES
     ]

@@ -5,6 +5,7 @@
 
 import sqlite3
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from socium.errors import SociumError
@@ -15,6 +16,8 @@ from socium.schema import Record, digest
 from socium.study_state.costs import prices_digest
 from socium.study_state.pilots import account
 from socium.study_state.review import Review, review
+from socium.study_state.series import Series, named
+from socium.study_state.series_review import review_series
 from socium.study_state.tree import Tree
 from socium.study_state.versions import Version
 
@@ -79,12 +82,25 @@ def last_approval(home: Home, key: str) -> Checkpoint | None:
     return _checkpoint(row) if row else None
 
 
+def standing_of_series(home: Home, series: Series) -> Checkpoint | None:
+    """The latest, after withdrawing an approval that no longer holds for one of its versions."""
+    if (found := latest(home, series.key)) and found.status == "approved":
+        own = (standing(v, False) for _, v in series.members(home) if not v.finished())
+        if not all(member and member.status == "approved" for member in own):
+            reopen(home, series.key)
+    return latest(home, series.key)
+
+
 def request(home: Home, ref: str, pilot: bool = False) -> Checkpoint:
-    """A version's checkpoint, made if need be. Asking again never hides a decision."""
-    node, version = Tree(home).open(ref)
-    if (found := standing(version, pilot)) and found.status == "approved":
+    """The checkpoint of a version or a series, made if need be. It never hides a decision."""
+    if series := named(home, ref, pilot):
+        found, reviewed = standing_of_series(home, series), partial(review_series, home, series)
+    else:
+        node, version = Tree(home).open(ref)
+        found, reviewed = standing(version, pilot), partial(review, node, version, pilot)
+    if found and found.status == "approved":
         return found
-    shown = review(node, version, pilot)
+    shown = reviewed()
     with home.transaction(_TABLES) as db:
         found = _latest(db, shown.key)
         return found if found and found.review == shown else _insert(db, shown)
@@ -92,7 +108,8 @@ def request(home: Home, ref: str, pilot: bool = False) -> Checkpoint:
 
 def reject(home: Home, ref: str, route: Route, comment: str, pilot: bool = False) -> Checkpoint:
     """Refusing needs no fresh review, so it works even if the version's model is gone."""
-    shown = latest(home, account(Tree(home).find(ref).key, pilot)) or request(home, ref, pilot)
+    key = (named(home, ref, pilot) or Tree(home).find(ref)).key
+    shown = latest(home, account(key, pilot)) or request(home, ref, pilot)
     return decide(home, shown, False, route, comment)
 
 
@@ -116,17 +133,29 @@ def decide(
             )
         if approve and current.status == "approved":
             return current
-        if current.status != "pending":
-            _insert(db, current.review)  # The earlier decision stays on record.
-        db.execute(
-            "UPDATE checkpoints SET status = ?, route = ?, comment = ?, decided_at = ? "
-            "WHERE id = (SELECT MAX(id) FROM checkpoints WHERE version = ?)",
-            (status, route, comment, datetime.now(UTC).isoformat(timespec="seconds"), key),
-        )
-        allowances.grant(db, key, current.review.cap if approve else allowances.Cap())
+        for decided_on in (*current.review.members, current.review):
+            waiting = _latest(db, decided_on.key)
+            if not (waiting and waiting.status == "pending" and waiting.review == decided_on):
+                _insert(db, decided_on)  # Any earlier decision stays on record.
+            db.execute(
+                "UPDATE checkpoints SET status = ?, route = ?, comment = ?, decided_at = ? "
+                "WHERE id = (SELECT MAX(id) FROM checkpoints WHERE version = ?)",
+                (
+                    status,
+                    route,
+                    comment,
+                    datetime.now(UTC).isoformat(timespec="seconds"),
+                    decided_on.key,
+                ),
+            )
+            spends = (
+                approve and not decided_on.members
+            )  # A series spends only through its versions.
+            allowances.grant(db, decided_on.key, decided_on.cap if spends else allowances.Cap())
         decided = _latest(db, key)
-    if not approve and (job := Job(home.run_folder(key))).status().state == "running":
-        job.cancel()
+    for refused in () if approve else (*current.review.members, current.review):
+        if (job := Job(home.run_folder(refused.key))).status().state == "running":
+            job.cancel()
     assert decided
     return decided
 

@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 
 from socium.behaviors.llm import LlmSpec
-from socium.engine.step import take_steps
+from socium.behaviors.rule import RuleBehavior
+from socium.engine.behavior import Behavior, Decisions, Observation
+from socium.engine.draws import Draws
+from socium.engine.scenario import Scenario
+from socium.engine.step import Course
 from socium.errors import SociumError, listed
 from socium.home.allowances import Cap, Usage
 from socium.llm.identity import canary, ping
@@ -50,6 +54,8 @@ class Forecast:
     rehearsal: Rehearsal
     trimmed: int
     """How many situations had to lose messages or figures."""
+    scale: float
+    """How many times as many requests a run may make as its rehearsal did."""
 
     @property
     def prompt(self) -> str:
@@ -65,9 +71,7 @@ class Forecast:
     def estimate(self, trial: Trial | None = None) -> Estimate:
         """From no retry and the shortest replies, up to every try made and every reply full."""
         behavior, low, high = self.behavior, Usage(), Usage()
-        interacting = self.version.spec.scenario_type().interacting
-        # One reply for each agent is as many whatever they decide, but a branch's may all differ.
-        scale = UNFORESEEN if interacting and behavior.ask != "generate" else 1
+        interacting, scale = self.version.scenario.interacting, self.scale
         for alias, tally in (self.rehearsal.whole if interacting else self.rehearsal.new).items():
             own = self.rehearsal.new[alias]
             least, most = own.low, _times(tally.high, scale * (1 + behavior.retries))
@@ -81,7 +85,7 @@ class Forecast:
         if (other := behavior.stand_in()) and high.calls:
             # Failures could fall in any situation, but on only so many agents.
             share = behavior.max_failures if other.ask == "generate" else 1
-            for alias, tally in _rehearse(self.version, other, self.tariffs)[0].whole.items():
+            for alias, tally in _rehearse(self.version, other, self.tariffs).asked.whole.items():
                 high += _times(tally.high, share * scale * (1 + other.retries))
                 high += self._spare(alias, tally)
         requests = sum(tally.low.calls for tally in self.rehearsal.new.values())
@@ -152,7 +156,7 @@ class Forecast:
 
 def forecast(version: Version) -> Forecast | None:
     """None for a version that asks no model."""
-    if not isinstance(behavior := version.spec.behavior_spec(), LlmSpec):
+    if not (behavior := version.llm):
         return None
     tariffs = {
         alias: Tariff(locate(version.home, pinned), pinned.abilities)
@@ -160,9 +164,11 @@ def forecast(version: Version) -> Forecast | None:
     }
     inherited, ancestor = set[str](), version.branched_from
     while ancestor:
-        inherited |= _rehearse(ancestor, behavior, {})[0].asked
+        inherited |= _rehearse(ancestor, behavior, {}).asked.asked
         ancestor = ancestor.branched_from
-    return Forecast(version, behavior, tariffs, *_rehearse(version, behavior, tariffs, inherited))
+    own = _rehearse(version, behavior, tariffs, inherited)
+    scale = _scale(version, behavior, own) if version.scenario.interacting else 1
+    return Forecast(version, behavior, tariffs, own.asked, own.trimmed, scale)
 
 
 def prices_digest(version: Version) -> str:
@@ -171,22 +177,51 @@ def prices_digest(version: Version) -> str:
     return digest([entry.model_dump(include={"prices", "batches"}) for entry in entries])
 
 
+class _Rehearsed(Behavior):
+    """Asks with made-up replies. If `ruled`, agents then follow the rule, whatever those were."""
+
+    def __init__(self, asking: Behavior, asked: Rehearsal, ruled: bool) -> None:
+        self.history, self._asking, self._ruled = asking.history, asking, ruled
+        self.asked, self.trimmed, self.decisions = asked, 0, 0
+
+    def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
+        decided = self._asking.decide(scenario, seen, draws)
+        self.trimmed += sum(bool(s.trimmed) for t in decided.traces.values() for s in t.situations)
+        self.decisions += len(seen.ids)
+        return RuleBehavior().decide(scenario, seen, draws) if self._ruled else decided
+
+
 def _rehearse(
     version: Version,
     spec: LlmSpec,
     tariffs: dict[str, Tariff],
     inherited: set[str] | None = None,
-) -> tuple[Rehearsal, int]:
-    simulation, rehearsal = version.run.simulation, Rehearsal(tariffs, inherited or set())
-    behavior, trimmed = version.behavior(rehearsal, spec), 0
+    ruled: bool = False,
+) -> _Rehearsed:
+    simulation, asked = version.run.simulation, Rehearsal(tariffs, inherited or set())
+    rehearsed = _Rehearsed(version.asking(spec, asked), asked, ruled)
+    behavior = version.behavior(None, lambda single: rehearsed if single is version.llm else None)
     for replicate in range(simulation.replicates):
-        for step in take_steps(simulation, behavior, replicate, 0, simulation.setup(replicate)):
-            traces = step.decisions.traces.values()
-            trimmed += sum(bool(s.trimmed) for trace in traces for s in trace.situations)
-    return rehearsal, trimmed
+        course = Course.begin(simulation, replicate)
+        for _ in range(simulation.steps):
+            course.advance(behavior)
+    return rehearsed
 
 
-def _refined(trial: Trial, low: Usage, high: Usage, requests: int) -> tuple[Usage, Usage]:
+def _scale(version: Version, spec: LlmSpec, own: _Rehearsed) -> float:
+    """Random answers can end a rumour or a life early, so the rule's course is rehearsed too."""
+    requests = most = max(1, len(own.asked.asked))
+    if version.scenario.has("rule"):
+        most = max(most, len(_rehearse(version, spec, {}, ruled=True).asked.asked))
+    simulation = version.run.simulation
+    scenario = simulation.scenario_at(0)
+    chances = scenario.size * scenario.rounds() * simulation.steps * simulation.replicates
+    # With one reply for each agent, a run cannot ask more than if all agents always acted.
+    ceiling = max(1, chances / max(1, own.decisions)) if spec.ask == "generate" else math.inf
+    return max(most / requests, min(ceiling, UNFORESEEN * most / requests))
+
+
+def _refined(trial: Trial, low: Usage, high: Usage, requests: float) -> tuple[Usage, Usage]:
     """The 95% interval of the pilot's mean, scaled up.
 
     What none of n requests did, up to 3 in n of the others may still do, so that share stays at

@@ -34,6 +34,11 @@ def _terms(version: Version, same_model: bool) -> dict[str, Any]:
         "interventions": [change.in_words() for change in version.spec.interventions],
         "model": f"{model.model} ({model.backend})" if model else None,
         "model abilities": model.abilities.model_dump() if model and same_model else None,
+        "contents of": {
+            name.removeprefix("file "): key[:12]
+            for name, key in version.manifest.assets.items()
+            if name.startswith(("file ", "policy"))
+        },
         "pool": f"{pool.name}, version {pool.version}, {pool.rows:,} people" if pool else None,
         "targets": f"{targets.name}, contents {targets.digest}" if targets else None,
     }

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from socium.analysis.realism import real_answers
-from socium.engine.interventions import Intervention, audience
-from socium.errors import SociumError, suggest
+from socium.engine.interventions import Intervention
+from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.schema import parse
 from socium.study_state.cautions import pitfalls
 from socium.study_state.diff import Change, differences
 from socium.study_state.freezing import freeze, outdated
-from socium.study_state.spec import read_spec, with_changes
+from socium.study_state.spec import StudySpec, read_spec, with_changes
 from socium.study_state.tree import Author, Node, Tree
 from socium.study_state.versions import Manifest, Version
-from socium.tables.filters import in_words
+from socium.study_state.vetting import vet
 
 
 class Edited(Node):
@@ -29,9 +28,10 @@ def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -
             raise SociumError(f"A new study's name takes no version. Leave out the @ in {name!r}.")
         if name in tree.names():
             raise SociumError(f"A study named {name!r} exists. Edit it, or choose another name.")
-        version = _checked(home, freeze(home, name, read_spec(spec), None))
+        manifest, notes = freeze(home, name, read_spec(spec), None)
+        version = vetted(home, manifest)
         node = tree.add(name, version, "new", author, reason)
-    return Edited(**dict(node), changes=[], notes=[*version.draw.notes, *pitfalls(version)])
+    return Edited(**dict(node), changes=[], notes=notes + version.draw.notes + pitfalls(version))
 
 
 def edit(
@@ -50,9 +50,9 @@ def edit(
     with tree.editing(ref):
         base, parent = tree.open(ref)
         wanted = with_changes(parent.spec if spec is None else read_spec(spec), changes or {})
-        manifest = freeze(home, parent.manifest.origin, wanted, parent)
+        manifest, notes = freeze(home, parent.manifest.origin, wanted, parent, spec is not None)
         before = parent.manifest
-        if (wanted, manifest.assets, manifest.models) == (
+        if (manifest.spec, manifest.assets, manifest.models) == (
             before.spec,
             before.assets,
             before.models,
@@ -61,10 +61,10 @@ def edit(
                 f"{base.ref} already says that, and its data and model have not changed either, "
                 "so no version was made."
             )
-        version = _checked(home, manifest)
+        version = vetted(home, manifest)
         node = tree.add(base.study, version, "edit", author, reason)
     redrawn = manifest.assets["draw"] != before.assets["draw"]
-    notes = [*(version.draw.notes if redrawn else []), *outdated(version), *pitfalls(version)]
+    notes += [*(version.draw.notes if redrawn else []), *outdated(version), *pitfalls(version)]
     if base.fork is not None:
         notes.append(
             f"{base.ref} is a branch. This edit keeps its interventions but runs from step 0, with "
@@ -80,16 +80,9 @@ def branch(
     tree = Tree(home)
     with tree.editing(ref):
         base, parent = tree.open(ref)
-        if not 0 <= at < parent.spec.run.steps:
-            last = parent.spec.run.steps - 1
-            raise SociumError(f"Cannot branch at step {at}: {base.ref} has steps 0 to {last}.")
         given = {key: value for key, value in change.items() if value not in (None, {})}
-        added = [parse(Intervention, {**given, "at": at})] if given else []
-        spec = parent.spec.model_copy(update={"interventions": parent.spec.interventions + added})
-        manifest = parent.manifest.model_copy(
-            update={"parent": parent.key, "fork": at, "spec": spec}
-        )
-        version = _checked(home, manifest)
+        added = [parse(Intervention, {**given, "at": max(at, 0)})] if given else []
+        version = vetted(home, _branched(parent, at, added))
         node = tree.add(base.study, version, "branch", author, reason)
     notes = [] if added else [f"This branch changes nothing, so it will equal {base.ref}."]
     notes += pitfalls(version)
@@ -101,29 +94,34 @@ def branch(
     return Edited(**dict(node), changes=differences(parent, version), notes=notes)
 
 
-def _checked(home: Home, manifest: Manifest) -> Version:
-    """Refuse now whatever would fail, or silently do nothing, in the middle of a run."""
-    version = Version.store(home, manifest)
-    simulation = version.run.simulation
-    for index, change in enumerate(schedule := manifest.spec.interventions):
-        if change.at >= simulation.steps:
-            raise SociumError(
-                f"An intervention at step {change.at} would never happen: the run has steps 0 to "
-                f"{simulation.steps - 1}. Move it, or raise run.steps."
-            )
-        for name in change.set:
-            if name not in (free := simulation.scenario.changeable):
-                hint = suggest(name, free) if free else "This scenario has none: broadcast instead."
-                raise SociumError(f"{name!r} is not a parameter that can be set mid-run. {hint}")
-        simulation.params_with(change.set)
-        if not audience(schedule, index, simulation.roster, simulation.seed, 0).any():
-            whose = f" whose {in_words(change.to)}" if change.to else ""
-            raise SociumError(
-                f"The broadcast reaches no agent{whose}. Widen its audience or share."
-            )
-    scenario = simulation.scenario_at(0)
-    manifest.spec.behavior_spec().check(scenario, manifest.models)
-    for choice in scenario.choices():
-        if choice.actual:
-            real_answers(simulation.roster, choice)
+def derive(home: Home, base: Node, spec: StudySpec, author: Author, reason: str) -> Node:
+    """`base` with another spec, made without becoming current.
+
+    A branch gives a branch of a control that has changed alike, and unchanged versions are reused.
+    """
+    tree, version = Tree(home), Version(home, base.key)
+    if spec == version.spec:
+        return base
+    if not (before := version.branched_from):
+        manifest = freeze(home, version.manifest.origin, spec, version)[0]
+    else:
+        shared = len(before.spec.interventions)
+        earlier = spec.model_copy(update={"interventions": spec.interventions[:shared]})
+        control = Version(home, derive(home, tree.by_key(before.key), earlier, author, reason).key)
+        at = min((change.at for change in spec.interventions[shared:]), default=version.panel.fork)
+        manifest = _branched(control, at, spec.interventions[shared:])
+    with tree.editing(base.ref):
+        return tree.add(base.study, vetted(home, manifest), None, author, reason)
+
+
+def vetted(home: Home, manifest: Manifest) -> Version:
+    vet(version := Version.store(home, manifest))
     return version
+
+
+def _branched(parent: Version, at: int, added: list[Intervention]) -> Manifest:
+    if not 0 <= at < parent.spec.run.steps:
+        last = parent.spec.run.steps - 1
+        raise SociumError(f"Cannot branch at step {at}: the run has steps 0 to {last}.")
+    spec = parent.spec.model_copy(update={"interventions": parent.spec.interventions + added})
+    return parent.manifest.model_copy(update={"parent": parent.key, "fork": at, "spec": spec})

@@ -1,25 +1,47 @@
-"""Fixing a version's agents, signals and model, so that it never reads their sources again."""
+"""Fixing a version's agents, signals, files and model, so it never reads their sources again."""
 
+import hashlib
 from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
 
+from socium.behaviors.kinds import singles
+from socium.behaviors.learned import LearnedSpec
 from socium.behaviors.llm import LlmSpec
+from socium.engine.scenario import Scenario
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.llm.models import ModelPin, pin
 from socium.population.drawing import draw
 from socium.population.pools import Pools
 from socium.population.targets import read_targets
+from socium.scenarios import SCENARIOS
 from socium.signals import bundle
+from socium.study_state.code import Code
 from socium.study_state.spec import StudySpec
 from socium.study_state.versions import Manifest, Version
 from socium.tables.columns import to_parquet
+from socium.tables.edges import read_edges
 
 
-def freeze(home: Home, origin: str, spec: StudySpec, parent: Version | None) -> Manifest:
-    """What an edit does not touch stays the parent's. One that touches nothing renews it all."""
-    behavior, models = spec.behavior_spec(), pins(home, spec)
-    kept = parent if parent and spec != parent.spec else None
-    assets = dict(parent.manifest.assets) if parent else {}
+def freeze(
+    home: Home, origin: str, spec: StudySpec, parent: Version | None, reread: bool = False
+) -> tuple[Manifest, list[str]]:
+    """What an edit does not touch stays the parent's. One that touches nothing renews it all.
+
+    `reread` takes today's code and edge list in any case. The notes say how files were read.
+    """
+    old = parent.manifest.assets if parent else {}
+    same_files = parent and not reread and spec != parent.spec
+    assets, notes = _files(home, spec, old if same_files else {})
+    if file := spec.scenario_file():
+        scenario = Code(home, file, home.blobs.get(assets[f"file {file}"])).scenario()
+        spec = spec.with_defaults(scenario)
+    else:
+        scenario = SCENARIOS[spec.scenario["kind"]]
+    new_files = any(old.get(name) != key for name, key in assets.items())
+    kept = parent if parent and (spec != parent.spec or new_files) else None
+    assets = {name: old[name] for name in ("bundle", "roster", "draw") if name in old} | assets
 
     same_data = kept and spec.data == kept.spec.data
     if not kept or not same_data or spec.run.steps != kept.spec.run.steps:
@@ -32,20 +54,19 @@ def freeze(home: Home, origin: str, spec: StudySpec, parent: Version | None) -> 
         roster, report = draw(home, spec.population)
         assets["roster"] = home.blobs.put(to_parquet(roster.table))
         assets["draw"] = home.blobs.put(report.model_dump_json().encode())
-    assets.pop("prompts", None)
-    if isinstance(behavior, LlmSpec):
-        words = ("language", "prompts", "glossary")
-        same = kept and all(spec.behavior[key] == kept.spec.behavior.get(key) for key in words)
-        wording = kept.wording if kept and same else behavior.wording()
-        assets["prompts"] = home.blobs.put(wording.model_dump_json().encode())
-    key = parent.key if parent else None
-    return Manifest(origin=origin, parent=key, spec=spec, assets=assets, models=models)
+    for single in singles(spec.behavior_spec()):
+        if isinstance(single, LlmSpec):
+            assets["prompts"] = home.blobs.put(_wording(single, scenario, kept))
+        elif parent and "policy" in old and single == parent.single(LearnedSpec):
+            assets |= {"policy": old["policy"]} if scenario is parent.scenario else {}
+    key, models = parent.key if parent else None, pins(home, spec)
+    assets = dict(sorted(assets.items()))
+    return Manifest(origin=origin, parent=key, spec=spec, assets=assets, models=models), notes
 
 
 def pins(home: Home, spec: StudySpec) -> dict[str, ModelPin]:
-    behavior = spec.behavior_spec()
-    aliases = behavior.aliases() if isinstance(behavior, LlmSpec) else []
-    return {alias: pin(home, alias) for alias in aliases}
+    asking = (single for single in singles(spec.behavior_spec()) if isinstance(single, LlmSpec))
+    return {alias: pin(home, alias) for single in asking for alias in single.aliases()}
 
 
 def outdated(version: Version) -> list[str]:
@@ -63,9 +84,39 @@ def outdated(version: Version) -> list[str]:
         elif wanted.targets:
             targets = read_targets(home, wanted.targets, pool.fields, wanted.rescale)
             changed += ["targets"] * (targets.info != version.draw.targets)
+    for file in version.spec.files():
+        with suppress(SociumError):
+            today = hashlib.sha256(_read(home, version.spec, file)[0]).hexdigest()
+            changed += [PurePath(file).name] * (today != version.manifest.assets[f"file {file}"])
     if not changed:
         return []
     return [
         f"This version keeps the {listed(changed)} that its parent froze, which have changed "
         "since. To take today's, make an edit that changes nothing, such as the same spec again."
     ]
+
+
+def _files(home: Home, spec: StudySpec, known: dict[str, str]) -> tuple[dict[str, str], list[str]]:
+    assets, notes = {}, list[str]()
+    for file in spec.files():
+        if (name := f"file {file}") in known:
+            assets[name] = known[name]
+        else:
+            data, noted = _read(home, spec, file)
+            assets[name] = home.blobs.put(data)
+            notes += noted
+    return assets, notes
+
+
+def _read(home: Home, spec: StudySpec, file: str) -> tuple[bytes, list[str]]:
+    if file != spec.edge_list():
+        return Code.read(home, file).source, []
+    edges, notes = read_edges(home.locate(file))
+    return to_parquet(edges), notes
+
+
+def _wording(spec: LlmSpec, scenario: type[Scenario[Any]], kept: Version | None) -> bytes:
+    words = {"language", "prompts", "sentences", "glossary"}
+    before = kept and kept.scenario is scenario and kept.llm and kept.llm.model_dump(include=words)
+    same = kept and before == spec.model_dump(include=words)
+    return (kept.wording if kept and same else spec.wording(scenario)).model_dump_json().encode()

@@ -35,6 +35,10 @@ def ways_in_words(version: Version, behavior: LlmSpec) -> list[str]:
             "Agents who are alike in persona and in what they have seen are in one situation. "
             "They share its replies, and each takes its own draw."
         )
+    if behavior.history:
+        lines.append(f"Agents recall what they saw and did in the last {behavior.history} steps.")
+    if behavior.tell_rule:
+        lines.append("Prompts dictate the scenario's rule, so this tests whether a model obeys it.")
     if behavior.reasoning:
         lines.append(f"Each reply first gives up to {behavior.reasoning} words of reasoning.")
     rotated = "Options are shown in several orders."
@@ -64,7 +68,7 @@ def asking_in_words(version: Version, behavior: LlmSpec) -> list[str]:
 
 
 def outdated_models(version: Version) -> list[str]:
-    own = version.spec.behavior["model"]
+    own = next(iter(version.manifest.models))
     return [
         f"The alias {alias!r} has been added again with other abilities. This version keeps those "
         f"it was made with. For today's, edit it with behavior.model={own}."
@@ -74,20 +78,16 @@ def outdated_models(version: Version) -> list[str]:
 
 
 def cost_in_words(
-    version: Version, estimate: Estimate, cap: Cap, spent: Usage, trial: Trial | None
+    version: Version, estimate: Estimate, cap: Cap, spent: Usage, trial: Trial | None, pilot: bool
 ) -> list[str]:
     if not estimate.high.calls:
         return ["No model call: its parent has every answer."]
-    low, high = estimate.low, estimate.high
-    cost = f", costing {money(low.cost)} to {money(high.cost)}" if estimate.priced else ""
-    about = "About " if version.spec.scenario_type().interacting else ""
+    basis = "The top is every try made and every reply at full length. A pilot narrows the range."
+    if pilot:
+        basis = "They are a random few of the run's own requests, and the run reuses them."
     lines = [
-        f"{about}{estimate.requests:,} requests. With checks, reasoning and retries: {low.calls:,} "
-        f"to {high.calls:,} model calls and {low.tokens:,} to {high.tokens:,} tokens{cost}. "
-        "Cached answers are free.",
-        _pilot_in_words(trial)
-        if trial
-        else "The top is every try made and every reply at full length. A pilot narrows the range.",
+        "About " * version.scenario.interacting + _range(estimate),
+        _pilot_in_words(trial) if trial else basis,
         f"Approving allows {_amount(cap, estimate.priced)}. There the run pauses, and can go on.",
     ]
     if spent.calls:
@@ -95,6 +95,15 @@ def cost_in_words(
         lines.append(f"That is on top of what it has spent: {_amount(used, estimate.priced)}.")
     return lines + [
         f"A reply in the pilot, {example}" for example in (trial.examples if trial else ())
+    ]
+
+
+def total_in_words(estimate: Estimate, cap: Cap) -> list[str]:
+    """For a series."""
+    return [
+        f"About {_range(estimate)}",
+        f"Approving allows {_amount(cap, estimate.priced)} in all. Each version has its own part "
+        "of that, and pauses there.",
     ]
 
 
@@ -117,6 +126,16 @@ def money(amount: float) -> str:
     """In the currency of the person's prices, which is not recorded. Small sums keep 2 digits."""
     digits = 1 - math.floor(math.log10(amount)) if amount > 0 else 2
     return f"{amount:,.{max(2, digits)}f}"
+
+
+def _range(estimate: Estimate) -> str:
+    low, high = estimate.low, estimate.high
+    cost = f", costing {money(low.cost)} to {money(high.cost)}" if estimate.priced else ""
+    return (
+        f"{estimate.requests:,} requests. With checks, reasoning and retries: {low.calls:,} to "
+        f"{high.calls:,} model calls and {low.tokens:,} to {high.tokens:,} tokens{cost}. Cached "
+        "answers are free."
+    )
 
 
 def _pilot_in_words(trial: Trial) -> str:

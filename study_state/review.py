@@ -1,9 +1,16 @@
 """What a person is shown before approving a version, worked out with no model call."""
 
+from collections.abc import Mapping
 from contextlib import closing
+from functools import cache
+from typing import Any
 
-from socium.engine.interventions import audience
-from socium.engine.items import Choice, Several, parts
+import numpy as np
+
+from socium.behaviors.kinds import MixSpec, singles
+from socium.behaviors.mixed import members
+from socium.engine.items import parts
+from socium.errors import SociumError
 from socium.home.allowances import Allowance, Cap
 from socium.schema import Record
 from socium.study_state import costs, model_review, pilots
@@ -11,8 +18,10 @@ from socium.study_state.cautions import cautions, trimming_warning
 from socium.study_state.costs import Estimate
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
+from socium.study_state.vetting import reached
 
-STEPS_SHOWN, OPTIONS_SHOWN = 12, 26
+STEPS_SHOWN = 12
+DECIDING = "How they decide"
 
 
 class Part(Record):
@@ -31,6 +40,8 @@ class Review(Record):
     cap: Cap
     """What approving grants."""
     prices: str
+    members: list["Review"] = []
+    """For a series, the versions that approving it approves."""
 
     @property
     def subject(self) -> str:
@@ -46,28 +57,32 @@ class Review(Record):
 
 
 def review(node: Node, version: Version, pilot: bool = False) -> Review:
+    if version.is_untrained:
+        raise SociumError(f"{node.ref} has no policy yet. Train one: socium study train {node.ref}")
     key, warnings = pilots.account(node.key, pilot), cautions(version)
     shown = [Part(title="Design", lines=design_in_words(node, version))]
-    if node.fork is None and not pilot:  # A branch has its parent's agents and signals.
+    if node.fork is None and not pilot:  # A branch has its parent's agents, signals and code.
         shown.append(Part(title="Who", lines=version.draw.in_words()))
         shown.append(Part(title="What they read", lines=_reading(version)))
-    estimate, cap = None, Cap()
+        for code in map(version.code, version.spec.code_files()):
+            named = f"{code.name} ({code.sha256[:12]}) runs with your own rights on this computer:"
+            shown.append(Part(title="Code", lines=[named], prompt=code.text))
+    estimate, cap, deciding = None, Cap(), deciders_in_words(version)
     if forecast := pilots.plan(version) if pilot else costs.forecast(version):
         trial = None if pilot else pilots.trial(version)
         estimate = forecast.pilot_estimate() if pilot else forecast.estimate(trial)
         cap = forecast.cap(estimate)
         with closing(Allowance(version.home, key)) as allowance:
-            cost = model_review.cost_in_words(version, estimate, cap, allowance.spent(), trial)
-        if pilot:
-            cost[1] = "They are a random few of the run's own requests, and the run reuses them."
-        asking = model_review.asking_in_words(version, forecast.behavior)
-        shown.append(Part(title="How they decide", lines=asking, prompt=forecast.prompt))
+            cost = model_review.cost_in_words(
+                version, estimate, cap, allowance.spent(), trial, pilot
+            )
+        deciding += model_review.asking_in_words(version, forecast.behavior)
+        shown.append(Part(title=DECIDING, lines=deciding, prompt=forecast.prompt))
         shown.append(Part(title="Cost", lines=cost))
         warnings += model_review.cost_warnings(forecast.unpriced(), estimate, cap, trial)
         warnings += trimming_warning(forecast.trimmed) + model_review.outdated_models(version)
     else:
-        lines = ["They follow the scenario's own rule, so there is no model call."]
-        shown.append(Part(title="How they decide", lines=lines))
+        shown.append(Part(title=DECIDING, lines=[*deciding, "There is no model call."]))
     return Review(
         ref=node.ref,
         key=key,
@@ -81,35 +96,49 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
 
 
 def design_in_words(node: Node, version: Version) -> list[str]:
-    spec, run = version.spec, version.spec.run
-    settings = [f"{k} {v}" for k, v in spec.scenario.items() if not isinstance(v, list | str)]
+    spec, run, simulation = version.spec, version.spec.run, version.run.simulation
     lines = [f"Question: {spec.question}"] if spec.question else []
     if node.fork is not None:
         lines.append(
             f"A branch of {node.parent_ref}, with its {version.draw.size:,} agents, its signals, "
             f"and its steps before {node.fork}."
         )
+    start = cache(lambda: simulation.setup(0))
     for index, change in enumerate(spec.interventions):
-        reached = audience(spec.interventions, index, version.roster, run.seed, 0).sum()
-        lines.append(change.in_words() + (f" ({reached:,} agents)" if change.broadcast else "."))
-    detail = f" ({', '.join(settings)})" if settings else ""
+        count = reached(simulation, index, start()) if change.is_aimed else None
+        lines.append(change.in_words() + ("." if count is None else f" ({count:,} agents)"))
+    scenario = simulation.scenario_at(0)
+    settings = _settings({k: v for k, v in spec.scenario.items() if k not in ("kind", "questions")})
+    rounds = f" of {scenario.rounds()} rounds each" * (scenario.rounds() > 1)
     lines.append(
-        f"Scenario {spec.scenario['kind']}{detail}: "
-        f"steps 0 to {run.steps - 1}, seed {run.seed}, replicates {run.replicates}."
+        f"Scenario {spec.scenario['kind']}{f' ({settings})' * bool(settings)}: "
+        f"steps 0 to {run.steps - 1}{rounds}, seed {run.seed}, replicates {run.replicates}."
     )
-    for part in parts(*version.run.simulation.scenario_at(0).items()):
-        kind = type(part).__name__.lower()
-        if isinstance(part, Choice | Several):
-            more = f" and {len(part.options) - OPTIONS_SHOWN} more" * (
-                len(part.options) > OPTIONS_SHOWN
-            )
-            kind = (
-                "any of " * isinstance(part, Several)
-                + " / ".join(part.options[:OPTIONS_SHOWN])
-                + more
-            )
-        lines.append(f"Agents decide: {part.question} ({kind})")
-    return lines
+    lines += [version.links[1]] if version.links else []
+    return lines + [
+        f"Agents decide: {p.question} ({p.in_words()})" for p in parts(*scenario.items())
+    ]
+
+
+def deciders_in_words(version: Version) -> list[str]:
+    """Nothing for a model alone, of which more is said elsewhere."""
+    spec = version.behavior_spec
+    if not isinstance(spec, MixSpec):
+        return [] if version.llm else [f"They follow {spec.in_words()}."]
+    sizes = np.bincount(members(spec, version.run.simulation, 0), minlength=len(spec.parts) + 1)
+    groups = [*(part.in_words() for part in spec.parts), "the rest"]
+    return [
+        f"For {group} ({size:,}), {single.in_words()} decides."
+        for group, size, single in zip(groups, sizes, singles(spec), strict=True)
+    ]
+
+
+def _settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{name} ({_settings(value)})" if isinstance(value, dict) else f"{name} {value}"
+        for name, value in values.items()
+        if value is not None
+    )
 
 
 def _reading(version: Version) -> list[str]:

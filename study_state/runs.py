@@ -18,6 +18,7 @@ from socium.llm.models import locate
 from socium.schema import Record
 from socium.stats.intervals import replicate_mean
 from socium.study_state import checkpoints, pilots
+from socium.study_state.series import Series, named
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
@@ -46,11 +47,26 @@ class Listener:
     on_step: Callable[[], None] = lambda: None
     on_answers: Callable[[int], None] = lambda count: None
 
+    def minding(self, job: Job) -> "Listener":
+        """The same, but it stops the run once the job is cancelled."""
+
+        def on_step() -> None:
+            self.on_step()
+            job.check_cancelled()
+
+        def on_answers(count: int) -> None:
+            self.on_answers(count)
+            job.check_cancelled()
+
+        return Listener(on_step, on_answers)
+
 
 def status(home: Home, ref: str, pilot: bool = False) -> RunStatus:
+    if series := named(home, ref, pilot):
+        return _series_status(home, series)
     node, version = Tree(home).open(ref)
     key = pilots.account(node.key, pilot)
-    job, checkpoint = _job(version, pilot).status(), checkpoints.latest(home, key)
+    job, checkpoint = _job(home, node.ref, pilot).status(), checkpoints.latest(home, key)
     with closing(Allowance(home, key)) as allowance:
         spent, left = allowance.by_step(), allowance.left()
     with closing(Allowance(home, pilots.account(node.key, pilot=True))) as allowance:
@@ -94,14 +110,16 @@ def last_metrics(home: Home, ref: str) -> dict[str, float | None]:
 
 
 def run(home: Home, ref: str, listener: Listener | None = None, pilot: bool = False) -> RunStatus:
-    """Run or resume a version in this process, to its end."""
+    """Run or resume a version or a series in this process, to its end."""
+    if series := named(home, ref, pilot):
+        return _run_series(home, series, listener or Listener())
     node, version = Tree(home).open(ref)
     if not _is_done(version, pilot):
         _check_cleared(node, version, pilot)
-        job = _job(version, pilot)
+        job = _job(home, node.ref, pilot)
         with job.working():
             try:
-                _complete(version, pilot, job, listener or Listener())
+                _complete(version, pilot, (listener or Listener()).minding(job))
             except AllowanceSpent:
                 checkpoints.reopen(home, pilots.account(node.key, pilot))
                 raise
@@ -109,28 +127,31 @@ def run(home: Home, ref: str, listener: Listener | None = None, pilot: bool = Fa
 
 
 def start(home: Home, ref: str, pilot: bool = False) -> RunStatus:
-    """Run or resume a version in a process that outlives this one. Starting twice starts one."""
-    node, version = Tree(home).open(ref)
-    if not _is_done(version, pilot):
-        _check_cleared(node, version, pilot)
-        arguments = [str(home.path), node.ref, *["pilot"] * pilot]
-        _job(version, pilot).detach("socium.study_state.worker", arguments)
-    return status(home, node.ref, pilot)
+    """Run or resume in a process that outlives this one. Starting twice starts one."""
+    if (before := status(home, ref, pilot)).state != "done":
+        if series := named(home, ref):
+            _check_approved(checkpoints.standing_of_series(home, series), series.ref, pilot)
+        else:
+            _check_cleared(*Tree(home).open(before.ref), pilot)
+        arguments = [str(home.path), before.ref, *["pilot"] * pilot]
+        _job(home, before.ref, pilot).detach("socium.study_state.worker", arguments)
+    return status(home, before.ref, pilot)
 
 
 def cancel(home: Home, ref: str) -> RunStatus:
     """Ask a run, or else its pilot, to stop once the requests in flight are answered."""
-    node, version = Tree(home).open(ref)
-    for pilot in (False, True):
-        if status(home, node.ref, pilot).state == "running":
-            _job(version, pilot).cancel()
-            return status(home, node.ref, pilot)
-    state = status(home, node.ref).state
-    raise SociumError(f"{node.ref} is not running (it is {state}), so nothing was cancelled.")
+    now = status(home, ref)
+    for pilot in (False,) if named(home, ref) else (False, True):
+        if status(home, now.ref, pilot).state == "running":
+            _job(home, now.ref, pilot).cancel()
+            return status(home, now.ref, pilot)
+    raise SociumError(f"{now.ref} is not running (it is {now.state}), so nothing was cancelled.")
 
 
 def waits_for(home: Home, ref: str) -> str | None:
     """For a branch whose parent has not finished, what to do first."""
+    if named(home, ref):
+        return None
     node, version = Tree(home).open(ref)
     if version.branched_from is None or version.branched_from.finished():
         return None
@@ -145,45 +166,76 @@ def _is_done(version: Version, pilot: bool) -> bool:
 
 
 def _check_cleared(node: Node, version: Version, pilot: bool) -> None:
-    checkpoint = checkpoints.standing(version, pilot)
+    _check_approved(checkpoints.standing(version, pilot), node.ref, pilot)
+    if waiting := waits_for(version.home, node.ref):
+        raise SociumError(waiting)
+
+
+def _check_approved(checkpoint: checkpoints.Checkpoint | None, ref: str, pilot: bool) -> None:
     if not checkpoint or checkpoint.status != "approved":
         said = (
             f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
         )
         raise SociumError(
-            f"{'The pilot of ' * pilot}{node.ref} is not approved, so it cannot run. A person must "
+            f"{'The pilot of ' * pilot}{ref} is not approved, so it cannot run. A person must "
             "approve this exact version at today's prices, when asked in their MCP client or with "
-            f"`socium approve {node.ref}{' --pilot' * pilot}`.{said}"
+            f"`socium approve {ref}{' --pilot' * pilot}`.{said}"
         )
-    if waiting := waits_for(version.home, node.ref):
-        raise SociumError(waiting)
 
 
-def _complete(version: Version, pilot: bool, job: Job, listener: Listener) -> None:
+def _series_status(home: Home, series: Series) -> RunStatus:
+    own = [status(home, node.ref) for node, _ in series.members(home)]
+    job, checkpoint = _job(home, series.ref).status(), checkpoints.latest(home, series.key)
+    done, estimate = all(s.state == "done" for s in own), checkpoint and checkpoint.review.estimate
+    return RunStatus(
+        ref=series.ref,
+        pilot=False,
+        state="done" if done else job.state,
+        message="" if done else job.message,
+        approval=checkpoint.status if checkpoint else None,
+        comment=checkpoint.comment if checkpoint else "",
+        steps_done=sum(s.steps_done for s in own),
+        steps_total=sum(s.steps_total for s in own),
+        requests_expected=estimate.requests if estimate else None,
+        usage=sum((s.usage for s in own), Usage()),
+        usage_by_step={},
+        pilot_usage=sum((s.pilot_usage for s in own), Usage()),
+        allowance_left=Cap.total(s.allowance_left for s in own if s.state != "done"),
+    )
+
+
+def _run_series(home: Home, series: Series, listener: Listener) -> RunStatus:
+    if status(home, series.ref).state != "done":
+        _check_approved(checkpoints.standing_of_series(home, series), series.ref, pilot=False)
+        job = _job(home, series.ref)
+        with job.working():
+            for node, _ in series.members(home):
+                try:
+                    run(home, node.ref, listener.minding(job))
+                except SociumError as error:
+                    error.args = (f"At {node.ref}: {error}",)
+                    checkpoints.standing_of_series(home, series)  # It may need approving again.
+                    raise
+    return status(home, series.ref)
+
+
+def _complete(version: Version, pilot: bool, listener: Listener) -> None:
     home, key = version.home, pilots.account(version.key, pilot)
-
-    def on_answers(count: int) -> None:
-        listener.on_answers(count)
-        job.check_cancelled()
-
-    def on_step() -> None:
-        listener.on_step()
-        job.check_cancelled()
-
     dispatcher = Dispatcher(
         lambda alias: locate(home, version.manifest.models[alias]),
         version.records(),
         Cache(home.path / "cache" / "answers.db"),
         Allowance(home, key),
         home.run_folder(key),
-        on_answers,
+        listener.on_answers,
     )
     with closing(dispatcher):
         if pilot:
             pilots.fly(version, dispatcher)
         else:
-            version.run.complete(version.behavior(dispatcher), on_step)
+            version.run.complete(version.behavior(dispatcher), listener.on_step)
 
 
-def _job(version: Version, pilot: bool) -> Job:
-    return Job(version.home.run_folder(pilots.account(version.key, pilot)))
+def _job(home: Home, ref: str, pilot: bool = False) -> Job:
+    key = (named(home, ref) or Tree(home).find(ref)).key
+    return Job(home.run_folder(pilots.account(key, pilot)))

@@ -1,21 +1,24 @@
 """A study as its author writes it."""
 
+import copy
+import inspect
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import Field
 
-from socium.behaviors import BEHAVIORS, BehaviorSpec
+from socium.behaviors.kinds import BEHAVIORS, BehaviorSpec, singles
+from socium.behaviors.python import PythonSpec
 from socium.engine.interventions import Intervention
 from socium.engine.scenario import Scenario
-from socium.errors import SociumError, listed, suggest
+from socium.errors import SociumError
 from socium.population.drawing import PopulationSpec
 from socium.scenarios import SCENARIOS
-from socium.schema import Section, parse
+from socium.schema import Section, of_kind, parse
 from socium.signals.bundle import DataSpec
 
-T = TypeVar("T")
+PYTHON = "python"
 
 
 class RunSpec(Section):
@@ -42,34 +45,76 @@ class StudySpec(Section):
     run: RunSpec
     budget: Budget = Budget()
 
-    def scenario_type(self) -> type[Scenario[Any]]:
-        return _kind(SCENARIOS, self.scenario, "scenario")
+    def scenario_file(self) -> str | None:
+        """For a scenario of the researcher's own."""
+        return self.scenario["file"] if self.scenario["kind"] == PYTHON else None
 
-    def scenario_params(self) -> Section:
-        params = {key: value for key, value in self.scenario.items() if key != "kind"}
-        return parse(self.scenario_type().Params, params, "scenario")
+    def edge_list(self) -> str | None:
+        network = self.scenario.get("network")
+        return str(network["file"]) if isinstance(network, dict) and network.get("file") else None
+
+    def code_files(self) -> list[str]:
+        own = (s.file for s in singles(self.behavior_spec()) if isinstance(s, PythonSpec))
+        return list(dict.fromkeys(filter(None, [self.scenario_file(), *own])))
+
+    def files(self) -> list[str]:
+        return [*self.code_files(), *filter(None, [self.edge_list()])]
+
+    def scenario_params(self, scenario: type[Scenario[Any]]) -> Section:
+        params = {key: value for key, value in self.scenario.items() if key not in self._naming()}
+        return parse(scenario.Params, params, "scenario")
 
     def behavior_spec(self) -> BehaviorSpec:
-        return parse(_kind(BEHAVIORS, self.behavior, "behavior"), self.behavior, "behavior")
+        return parse(of_kind(BEHAVIORS, self.behavior, "behavior"), self.behavior, "behavior")
+
+    def with_defaults(self, scenario: type[Scenario[Any]]) -> "StudySpec":
+        params = self.scenario_params(scenario).model_dump(mode="json")
+        return self.model_copy(update={"scenario": self._naming() | params})
+
+    def _naming(self) -> dict[str, Any]:
+        return {key: self.scenario[key] for key in ("kind", *["file"] * bool(self.scenario_file()))}
 
 
 def read_spec(data: Any) -> StudySpec:
-    """Validate a spec and write out its defaults, so that later releases cannot change them."""
+    """Validate a spec and write out its defaults, so that later releases cannot change them.
+
+    A scenario in a Python file has its parameters checked later, once the file may be imported.
+    """
     spec = parse(StudySpec, data)
-    params = spec.scenario_params().model_dump(mode="json")
-    behavior = spec.behavior_spec().model_dump(mode="json")
-    return spec.model_copy(
-        update={"scenario": {"kind": spec.scenario["kind"], **params}, "behavior": behavior}
-    )
+    if scenario := of_kind({**SCENARIOS, PYTHON: None}, spec.scenario, "scenario"):
+        spec = spec.with_defaults(scenario)
+    elif not (isinstance(file := spec.scenario.get("file"), str) and file):
+        raise SociumError("scenario.file: this key is required. Name the scenario's Python file.")
+    return spec.model_copy(update={"behavior": spec.behavior_spec().model_dump(mode="json")})
 
 
 def spec_schemas() -> dict[str, Any]:
-    """JSON Schemas for a study, and for each kind of scenario and behaviour."""
+    """JSON Schemas for a study, and for each kind of behaviour. A scenario gets only a line."""
     return {
         "study": StudySpec.model_json_schema(),
-        "scenarios": {kind: s.Params.model_json_schema() for kind, s in SCENARIOS.items()},
-        "behaviors": {kind: b.model_json_schema() for kind, b in BEHAVIORS.items()},
+        "scenarios": {kind: inspect.getdoc(s.Params) for kind, s in SCENARIOS.items()}
+        | {PYTHON: "A `file` that the person approved with `socium check`, and its parameters."},
+        "behaviors": {kind: _schema(b) for kind, b in BEHAVIORS.items()},
     }
+
+
+def scenario_schema(kind: str) -> dict[str, Any]:
+    """A built-in scenario's parameters, and what interventions can do to it."""
+    scenario = of_kind(SCENARIOS, {"kind": kind}, "scenario")
+    return {
+        "parameters": scenario.Params.model_json_schema(),
+        "changeable": scenario.changeable,
+        "operations": {name: a.model_json_schema() for name, a in scenario.operations().items()},
+        "sentences": scenario.sentences,
+    }
+
+
+def _schema(behavior: type[BehaviorSpec]) -> dict[str, Any]:
+    """Without the other behaviours, which a mix would repeat."""
+    schema, others = behavior.model_json_schema(), {b.__name__ for b in BEHAVIORS.values()}
+    for name in others & schema.get("$defs", {}).keys():
+        schema["$defs"][name] = {"description": "See that kind of behaviour."}
+    return schema
 
 
 def with_changes(spec: StudySpec, changes: Mapping[str, Any]) -> StudySpec:
@@ -77,10 +122,7 @@ def with_changes(spec: StudySpec, changes: Mapping[str, Any]) -> StudySpec:
     data = spec.model_dump(mode="json")
     # A new kind has other keys, so it empties its section before the rest are set.
     for path, value in sorted(changes.items(), key=lambda change: not change[0].endswith(".kind")):
-        section, _, key = path.partition(".")
-        if key == "kind" and section in ("scenario", "behavior") and data[section][key] != value:
-            data[section] = {}
-        _assign(data, path, value)
+        _assign(data, path, copy.deepcopy(value))
     return read_spec(data)
 
 
@@ -91,6 +133,10 @@ def _assign(data: Any, path: str, value: Any) -> None:
         if isinstance(data, dict) and data.get(key) is None:
             data[key] = {}
         data = data[key]
+    # A question's kinds share most of their keys.
+    sectional = last == "kind" and "questions" not in parents and isinstance(data, dict)
+    if parents and sectional and data.get(last) != value:
+        data.clear()
     if isinstance(data, list) and last == str(len(data)):
         data.append(value)
     elif value is None and (isinstance(data, list) or _key(data, last, path) in data):
@@ -110,11 +156,3 @@ def _key(container: Any, part: str, path: str) -> Any:
             "Positions count from 0."
         )
     return int(part)
-
-
-def _kind(kinds: Mapping[str, T], section: Mapping[str, Any], place: str) -> T:
-    if "kind" not in section:
-        raise SociumError(f"{place}.kind: this key is required. Choose from: {listed(kinds)}.")
-    if (kind := str(section["kind"])) not in kinds:
-        raise SociumError(f"{place}.kind: there is no {kind!r}. {suggest(kind, kinds)}")
-    return kinds[kind]

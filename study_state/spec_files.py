@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from socium.population.targets import BUILT_IN
 MOST_BYTES = 1_000_000
 MOST_NESTING = 20
 MOST_VALUES = 200_000
+MOST_LEVELS = 1000
+_NUMBER = r"\s*(-?(?:\d{1,18}(?:\.\d{0,18})?|\.\d{1,18}))\s*"
 
 # Only JSON's own words and plainly written numbers are anything but text. YAML would read the
 # options [Yes, No] as booleans, 01 and +1 as 1, and the time 8:30 as 510. Keys that want a number
@@ -44,8 +47,10 @@ _Loader.yaml_implicit_resolvers = {
 }
 
 
-def load_file(path: Path) -> dict[str, Any]:
-    """A spec file's contents. A targets file that it names is sought beside it."""
+def load_file(
+    path: Path, holding: str = "sections: population, scenario and run"
+) -> dict[str, Any]:
+    """A spec file's contents. Any file that it names is sought beside it."""
     if not path.is_file():
         raise SociumError(f"There is no spec file {path}.")
     if path.stat().st_size > MOST_BYTES:
@@ -58,12 +63,31 @@ def load_file(path: Path) -> dict[str, Any]:
         line = raw.count(b"\n", 0, error.start) + 1
         raise SociumError(f"{path.name}, line {line}, is not UTF-8. Save it as UTF-8.") from None
     if not isinstance(data, dict):
-        raise SociumError(f"{path.name} should hold sections: population, scenario and run.")
+        raise SociumError(f"{path.name} should hold {holding}.")
+    _place_files([data.get("scenario"), data.get("behavior")], path.parent)
     population = data.get("population")
     targets = population.get("targets") if isinstance(population, dict) else None
     if isinstance(targets, str) and targets not in BUILT_IN and Path(targets).suffix:
         data["population"]["targets"] = str((path.parent / Path(targets).expanduser()).resolve())
     return data
+
+
+def read_levels(pairs: Iterable[str]) -> dict[str, list[Any]]:
+    """`NAME=A,B,C` arguments, or `NAME=FIRST:LAST:STEP`, or `NAME=[any, YAML, list]`."""
+    levels = {}
+    for name, value in read_settings(pairs).items():
+        if isinstance(value, str) and (ends := re.fullmatch(":".join([_NUMBER] * 3), value)):
+            first, last, step = map(Decimal, ends.groups())
+            if not step or not 0 <= (last - first) / step < MOST_LEVELS:
+                raise SociumError(
+                    f"{name}={value} must lead to its end in under {MOST_LEVELS:,} steps."
+                )
+            numbers = (first + n * step for n in range(int((last - first) / step) + 1))
+            value = [int(n) if n == int(n) else float(n) for n in numbers]
+        elif isinstance(value, str):
+            value = [read_settings([f"{name}={part}"])[name] for part in value.split(",")]
+        levels[name] = value if isinstance(value, list) else [value]
+    return levels
 
 
 def read_settings(pairs: Iterable[str]) -> dict[str, Any]:
@@ -84,6 +108,15 @@ def read_settings(pairs: Iterable[str]) -> dict[str, Any]:
 
 def dump(data: Any) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _place_files(section: Any, folder: Path) -> None:
+    if isinstance(section, dict):
+        if section.get("kind") in ("python", "edges") and isinstance(section.get("file"), str):
+            section["file"] = str((folder / Path(section["file"]).expanduser()).resolve())
+        section = list(section.values())
+    for part in section if isinstance(section, list) else ():
+        _place_files(part, folder)
 
 
 def _unpasted(text: str) -> str:

@@ -69,7 +69,10 @@ class Tree:
             query = "SELECT * FROM versions WHERE study = ? AND number = ?"
             if not (row := db.execute(query, (name, number)).fetchone()):
                 last = _last_number(db, name)
-                raise SociumError(f"{name} has no version {version!r}. It has v1 to v{last}.")
+                hint = " This needs one version, not a series." * bool(
+                    re.fullmatch(r"s\d+", version)
+                )
+                raise SociumError(f"{name} has no version {version!r}. It has v1 to v{last}.{hint}")
         return _node(row)
 
     def beside(self, node: Node, ref: str) -> Node:
@@ -96,8 +99,10 @@ class Tree:
         (self._home.path / "locks").mkdir(exist_ok=True)
         return FileLock(self._home.path / "locks" / f"{name}.lock")
 
-    def add(self, name: str, version: Version, kind: str, author: Author, reason: str) -> Node:
-        """Make a version current. The same change to the same parent is the same version."""
+    def add(
+        self, name: str, version: Version, kind: str | None, author: Author, reason: str
+    ) -> Node:
+        """With a `kind`, it becomes current. The same change to a parent is the same version."""
         with self._home.transaction(_TABLES) as db:
             db.execute(
                 "INSERT OR IGNORE INTO versions VALUES "
@@ -107,7 +112,8 @@ class Tree:
                     *(version.manifest.parent, version.manifest.fork, author, reason, _now()),
                 ),
             )
-            _move(db, version.key, kind, author)
+            if kind:
+                _move(db, version.key, kind, author)
         return self.by_key(version.key)
 
     def roll_back(self, name: str, version: str, author: Author) -> Node:

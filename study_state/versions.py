@@ -1,28 +1,41 @@
 """A version: an immutable study, stored under the hash of its contents.
 
-It reads only itself: its spec, and the roster and bundle that were frozen for it.
+It reads only itself: its spec, and the roster, bundle and files that were frozen for it.
 """
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
-from socium.behaviors import BehaviorSpec
+from socium.behaviors.kinds import BehaviorSpec, MixSpec, Single, singles
+from socium.behaviors.learned import LearnedBehavior, LearnedSpec, Policy
 from socium.behaviors.llm import LlmSpec
+from socium.behaviors.mixed import MixedBehavior
 from socium.behaviors.modelled import LlmBehavior
+from socium.behaviors.python import PythonBehavior, PythonSpec
 from socium.behaviors.rule import RuleBehavior
 from socium.behaviors.wording import Wording
 from socium.engine.behavior import Behavior
+from socium.engine.networks import Links
 from socium.engine.panel import Panel
 from socium.engine.run import Run
-from socium.engine.step import Simulation
+from socium.engine.scenario import Scenario
+from socium.engine.simulation import Simulation
+from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.llm.answers import Records
 from socium.llm.models import ModelPin
 from socium.llm.requests import Asker
+from socium.population.links import linked
 from socium.population.roster import DrawReport, Roster
+from socium.scenarios import SCENARIOS
 from socium.schema import Record
 from socium.signals.bundle import Bundle
+from socium.study_state.code import Code
 from socium.study_state.spec import StudySpec
 from socium.tables.columns import from_parquet
+
+S = TypeVar("S", bound=Single)
 
 
 class Manifest(Record):
@@ -33,13 +46,13 @@ class Manifest(Record):
     """For a branch, the first step that is its own."""
     spec: StudySpec
     assets: dict[str, str]
-    """The hashes of its roster, draw report, bundle, and for a model its prompts' wording."""
+    """The hashes of its roster, draw, bundle, and any prompts, policy, and `file PATH`."""
     models: dict[str, ModelPin]
     """Each alias that it may call, the study's own first."""
 
     @property
     def model(self) -> ModelPin | None:
-        return self.models.get(self.spec.behavior.get("model", ""))
+        return next(iter(self.models.values()), None)
 
 
 class Version:
@@ -79,6 +92,20 @@ class Version:
         return Roster(from_parquet(self._asset("roster")))
 
     @cached_property
+    def links(self) -> tuple[Links, str] | None:
+        """From its own edge list, with an account of them."""
+        file = self.spec.edge_list()
+        return linked(self.roster, from_parquet(self._asset(f"file {file}"))) if file else None
+
+    def code(self, file: str) -> Code:
+        return Code(self.home, file, self._asset(f"file {file}"))
+
+    @cached_property
+    def scenario(self) -> type[Scenario[Any]]:
+        file = self.spec.scenario_file()
+        return self.code(file).scenario() if file else SCENARIOS[self.spec.scenario["kind"]]
+
+    @cached_property
     def panel(self) -> Panel:
         parent = self.branched_from.panel if self.branched_from else None
         return Panel(self.home.run_folder(self.key), parent, self.manifest.fork or 0)
@@ -86,24 +113,47 @@ class Version:
     @cached_property
     def run(self) -> Run:
         simulation = Simulation(
-            scenario=self.spec.scenario_type(),
-            params=self.spec.scenario_params(),
+            scenario=self.scenario,
+            params=self.spec.scenario_params(self.scenario),
             roster=self.roster,
             bundle=self.bundle,
             interventions=self.spec.interventions,
+            links=self.links[0] if self.links else None,
             **self.spec.run.model_dump(),
         )
         return Run(simulation, self.panel, self.branched_from.run if self.branched_from else None)
 
     @cached_property
+    def behavior_spec(self) -> BehaviorSpec:
+        return self.spec.behavior_spec()
+
+    def single(self, kind: type[S]) -> S | None:
+        """Its behaviour of a kind, alone or in a mix."""
+        return next((s for s in singles(self.behavior_spec) if isinstance(s, kind)), None)
+
+    @property
+    def llm(self) -> LlmSpec | None:
+        return self.single(LlmSpec)
+
+    @cached_property
     def wording(self) -> Wording:
         return Wording.model_validate_json(self._asset("prompts"))
 
-    def behavior(self, asker: Asker, spec: BehaviorSpec | None = None) -> Behavior:
-        spec = spec or self.spec.behavior_spec()
-        if isinstance(spec, LlmSpec):
-            return LlmBehavior(spec, self.wording, self.manifest.models, asker)
-        return RuleBehavior()
+    @property
+    def is_untrained(self) -> bool:
+        return bool(self.single(LearnedSpec)) and "policy" not in self.manifest.assets
+
+    def behavior(
+        self, asker: Asker | None, instead: Callable[[Single], Behavior | None] = lambda spec: None
+    ) -> Behavior:
+        """`instead` may give another behaviour in place of any of its own."""
+        parts = [instead(s) or self._single(s, asker) for s in singles(self.behavior_spec)]
+        if isinstance(self.behavior_spec, MixSpec):
+            return MixedBehavior(self.behavior_spec, self.run.simulation, parts)
+        return parts[0]
+
+    def asking(self, spec: LlmSpec, asker: Asker) -> Behavior:
+        return LlmBehavior(spec, self.wording, self.manifest.models, asker)
 
     def records(self) -> Records:
         """The replies that it shares with its trunk and all that trunk's branches."""
@@ -118,6 +168,18 @@ class Version:
     def finished(self) -> bool:
         done, total = self.progress()
         return done == total
+
+    def _single(self, spec: Single, asker: Asker | None) -> Behavior:
+        if isinstance(spec, LlmSpec):
+            assert asker
+            return self.asking(spec, asker)
+        if isinstance(spec, PythonSpec):
+            return PythonBehavior(spec, self.code(spec.file).decide())
+        if isinstance(spec, LearnedSpec):
+            if self.is_untrained:
+                raise SociumError("This version has no policy yet. Train one: socium study train")
+            return LearnedBehavior(Policy.read(self._asset("policy")))
+        return RuleBehavior()
 
     def _asset(self, name: str) -> bytes:
         return self.home.blobs.get(self.manifest.assets[name])

@@ -1,14 +1,22 @@
 """Base types for what people write and what we store, and readable errors for both."""
 
 import hashlib
+import inspect
 import json
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 
-from socium.errors import SociumError, suggest
+from socium.errors import SociumError, listed, suggest
 
 _NUMBERS = (int, float, int | None, float | None)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -51,6 +59,7 @@ class Section(BaseModel):
         return {key: value for key, value in data.items() if value is not None}
 
 
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -77,6 +86,27 @@ def _explain(problem: Mapping[str, Any], place: str) -> str:
     else:
         reason = f"{problem['msg']}, got {repr(given)[:60]}."
     return f"{path}: {reason}" if path else reason
+
+
+def of_kind(kinds: Mapping[str, T], section: Mapping[str, Any], place: str = "") -> T:
+    path = f"{place}.kind".lstrip(".")
+    if "kind" not in section:
+        raise SociumError(f"{path}: this key is required. Choose from: {listed(kinds, 20)}.")
+    if (kind := str(section["kind"])) not in kinds:
+        raise SociumError(f"{path}: there is no {kind!r}. {suggest(kind, kinds)}")
+    return kinds[kind]
+
+
+def keyword_arguments(function: Callable[..., Any]) -> type[Section]:
+    """A function's keyword-only parameters, as keys that a spec can give."""
+    hints = get_type_hints(function, include_extras=True)
+    fields: dict[str, Any] = {
+        name: (hints.get(name, Any), ... if taken.default is taken.empty else taken.default)
+        for name, taken in inspect.signature(function).parameters.items()
+        if taken.kind is taken.KEYWORD_ONLY
+    }
+    about = inspect.getdoc(function)
+    return create_model(function.__name__, __base__=Section, __doc__=about, **fields)
 
 
 def checked_name(name: str, what: str) -> str:

@@ -1,11 +1,6 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from socium.behaviors.rule import RuleBehavior
-from socium.engine.step import take_steps
-from socium.population.roster import Roster
 from socium.workflows.results import compare, results
 
 from support.studies import run_branch, run_new, town, whole_panel
@@ -24,7 +19,7 @@ def test_mild_preferences_take_like_neighbours_from_a_half_to_about_82_percent(h
 def test_the_panel_agrees_with_counting_neighbours_by_hand(home, size, density):
     scenario = {"kind": "schelling", "density": density, "threshold": 0.6}
     version = run_new(home, town(population={"size": size}, scenario=scenario))
-    side, before = version.run.simulation.scenario_at(0).side, None
+    side, before = version.run.simulation.scenario_at(0).grid.side, None
     for step in range(6):
         rows = version.panel.rows(0, step).to_pylist()
         homes = {(row["x"], row["y"]): row["group"] for row in rows}
@@ -46,17 +41,6 @@ def test_the_panel_agrees_with_counting_neighbours_by_hand(home, size, density):
             elif before:
                 assert row["decision"] == "Move"
         before = rows
-
-
-def test_the_order_of_agents_changes_nothing(home):
-    version = run_new(home, town())
-    order = np.random.default_rng(0).permutation(400)
-    shuffled = replace(version.run.simulation, roster=Roster(version.roster.table.take(order)))
-    for step in take_steps(shuffled, RuleBehavior(), 0, 0, shuffled.setup(0)):
-        assert (
-            step.rows.sort_by("agent_id").to_pydict()
-            == version.panel.rows(0, step.number).to_pydict()
-        )
 
 
 @pytest.mark.parametrize("at", [0, 1, 5])

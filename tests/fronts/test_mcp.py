@@ -78,7 +78,7 @@ def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
             "published_at": "2016-06-03",
         }
 
-        example = (await ai.call("study_reference"))["examples"]["poll"]
+        example = (await ai.call("study_reference", scenario="survey"))["example"]
         example["study"]["behavior"]["model"] = "fake"
         await ai.call("create_study", name="vote", spec=example["study"])
         assert (await ai.call("show_study", study="vote"))["draw"] == tried

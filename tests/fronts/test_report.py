@@ -5,7 +5,6 @@ import pytest
 
 from socium.errors import SociumError
 from socium.population.importing import import_file
-from socium.reports import wording
 from socium.reports.report import write_report
 from socium.study_state import editing
 from socium.workflows.results import compare
@@ -50,7 +49,9 @@ def test_markup_stays_text_and_the_page_loads_nothing(home, server, write):
 def test_the_finding_is_the_stored_effect(home):
     run_new(home, town(run={"steps": 6, "replicates": 3}))
     run_branch(home, "study", 1, set={"threshold": 0.1})
-    effect = wording.last_effects(compare(home, "study@v1", "study@v2"), "like_share")["everyone"]
+    effect = [
+        e for e in compare(home, "study@v1", "study@v2").effects if e.measure == "like_share"
+    ][-1]
     written = write_report(home, "study")
     assert f"\N{MINUS SIGN}{-100 * effect.value:.1f} percentage points" in written.findings[0]
     assert written.findings[0] in Page(written).text

@@ -1,29 +1,28 @@
 """What differs between two runs, paired agent by agent wherever they share their agents."""
 
-import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from socium.analysis.estimates import (
     Point,
     interval_in_words,
+    measured,
     outcomes,
-    population_mean,
+    over_replicates,
     replicate_means,
-    share_names,
+    share_of_people,
 )
 from socium.analysis.samples import difference_variance, sampled_traces
-from socium.engine.interventions import audience
+from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups
+from socium.engine.items import Actions
+from socium.engine.measures import Measure, Metrics, endpoints
 from socium.engine.run import Run
-from socium.engine.step import Simulation
+from socium.engine.state import Mask, State
 from socium.errors import SociumError
 from socium.schema import Record
-from socium.stats.intervals import Floats, Mean, paired_gaps, replicate_mean
-
-EVERYONE, REACHED, NOT_REACHED = "everyone", "reached", "not reached"
-Masks = list[NDArray[np.bool_]]
+from socium.stats.intervals import Floats, Mean, paired_gaps, pairing_gain, replicate_mean
 
 
 class Effect(Point):
@@ -32,112 +31,186 @@ class Effect(Point):
     group: str
     a: float | None
     b: float | None
+    pairing: float | None = None
+    """For an endpoint: independent seeds would need this many times the replicates."""
 
 
 class Group(Record):
     name: str
+    label: str
     agents: int
-    """In the first replicate."""
+    """At the start of the first replicate."""
     identical: bool
-    """Whether each of these agents has the same outcomes in both runs at every step."""
+    """Whether each of these agents fares the same in both runs at every step."""
 
 
 class Effects(Record):
     effects: list[Effect]
+    endpoints: list[Effect]
+    """On the figures that sum up a whole run, such as a peak."""
     groups: list[Group]
     interval: str
 
 
-def paired_effects(a: Run, b: Run, related: bool) -> Effects:
-    """`related` runs are branches of one, so only their interventions can set them apart."""
-    first_difference = min(
-        (own.interventions[i].at for own, i in _unshared(a, b)), default=math.inf
-    )
-    replicates = min(a.simulation.replicates, b.simulation.replicates)
-    paired = a.simulation.roster.table.equals(b.simulation.roster.table)
-    groups = _groups(a, b, replicates) if paired else {}
-    identical = dict.fromkeys([EVERYONE, *groups], paired)
-    effects, shares = [], share_names(b)
-    for step in range(min(a.simulation.steps, b.simulation.steps)):
-        first, second = outcomes(a, replicates, step), outcomes(b, replicates, step)
-        if not (shared := [name for name in first if name in second]):
-            raise SociumError("These versions have no measure in common, so nothing to compare.")
-        sampled = sampled_traces(a, replicates, step), sampled_traces(b, replicates, step)
-        for name in shared:
-            for group in identical:
-                x, y = (_within(side[name], groups.get(group)) for side in (first, second))
-                identical[group] &= paired and np.array_equal(x, y, equal_nan=True)
-                exact = related and (step < first_difference or group == NOT_REACHED)
-                weights = a.simulation.roster.weights
-                noise = difference_variance(name, weights, (x, y), sampled) if paired else 0
-                effects.append(
-                    Effect(
-                        measure=name,
-                        step=step,
-                        share=name in shares,
-                        group=group,
-                        a=replicate_mean(replicate_means(a, x)).value,
-                        b=replicate_mean(replicate_means(b, y)).value,
-                        **_difference(a, b, x, y, paired, exact, name in shares, noise)._asdict(),
-                    )
-                )
-    sizes = {name: int(masks[0].sum()) for name, masks in groups.items()}
-    interval = interval_in_words(a, replicates)
-    if not paired and not a.simulation.scenario.interacting:
+def paired_effects(a: Run, b: Run, related: bool, by: str | None = None) -> Effects:
+    """`related` runs are branches of one. `by` is a persona field or a state column."""
+    ours = {measure.name for measure in a.simulation.scenario_at(0).measures()}
+    if not (measures := [m for m in b.simulation.scenario_at(0).measures() if m.name in ours]):
+        raise SociumError("These versions have no measure in common, so nothing to compare.")
+    subgroups = Subgroups(a, b, related, by)
+    interacting = a.simulation.scenario.interacting or b.simulation.scenario.interacting
+    pairing = (_OverReplicates if interacting else _OverPeople)(subgroups, measures)
+    effects = list(pairing.effects())
+    interval = interval_in_words(interacting, pairing.replicates)
+    if not subgroups.paired and not interacting:
         interval = "There is no interval: the versions have different agents, who cannot be paired."
+    ids, first = b.simulation.roster.ids, subgroups.of(0)
+    sizes = {EVERYONE: len(ids)} | {name: int(member(ids).sum()) for name, member in first.items()}
+    groups = [
+        Group(name=name, label=subgroups.label(name), agents=sizes.get(name, 0), identical=same)
+        for name, same in pairing.identical.items()
+    ]
     return Effects(
-        effects=effects,
-        groups=[
-            Group(name=name, agents=sizes.get(name, len(b.simulation.roster)), identical=same)
-            for name, same in identical.items()
-        ],
-        interval=interval,
+        effects=effects, endpoints=pairing.endpoints(effects), groups=groups, interval=interval
     )
 
 
-def _difference(
-    a: Run,
-    b: Run,
-    x: list[Floats],
-    y: list[Floats],
-    paired: bool,
-    exact: bool,
+class _Pairing:
+    def __init__(self, subgroups: Subgroups, measures: Sequence[Measure]) -> None:
+        self.subgroups, self.measures, self.runs = subgroups, measures, (subgroups.a, subgroups.b)
+        self.replicates = min(run.simulation.replicates for run in self.runs)
+        self.steps = min(run.simulation.steps for run in self.runs)
+        paired = subgroups.paired
+        self.identical = defaultdict(lambda: paired, {EVERYONE: paired})
+
+
+class _OverReplicates(_Pairing):
+    """Interacting agents are not independent, so each replicate gives one paired difference.
+
+    It holds one step's rows at a time, and reads none unless there are subgroups.
+    """
+
+    def effects(self) -> Iterator[Effect]:
+        self._series = defaultdict[str, list[list[tuple[Metrics, ...]]]](list)
+        self._alike = np.ones(self.steps, bool)
+        for replicate in range(self.replicates):
+            members = self.subgroups.of(replicate)
+            steps = [self._measured(replicate, step, members) for step in range(self.steps)]
+            for group in steps[0]:
+                self._series[group].append([found[group] for found in steps])
+        for step in range(self.steps):
+            for measure in self.measures:
+                for group, series in self._series.items():
+                    sides = [[side[measure.name] for side in steps[step]] for steps in series]
+                    exact = bool(self._alike[step]) or self.identical[group]
+                    yield _effect(measure.name, measure.share, step, group, sides, exact)
+
+    def endpoints(self, effects: Sequence[Effect]) -> list[Effect]:
+        found = []
+        for end in endpoints(self.measures):
+            for group, series in self._series.items():
+                sides = [[end.of(arm) for arm in zip(*steps, strict=True)] for steps in series]
+                effect = _effect(
+                    end.name, end.share, self.steps - 1, group, sides, self.identical[group]
+                )
+                gain = pairing_gain(*np.array(sides, float).T)
+                found.append(effect.model_copy(update={"pairing": gain}))
+        return found
+
+    def _measured(
+        self, replicate: int, step: int, members: dict[str, Member]
+    ) -> dict[str, tuple[Metrics, ...]]:
+        records = [run.panel.record(replicate, step) for run in self.runs]
+        self._alike[step] &= (same := records[0].digest == records[1].digest)
+        self.identical[EVERYONE] &= same
+        found = {EVERYONE: tuple(record.metrics for record in records)}
+        arms = [run.after(replicate, step) for run in self.runs] if members else []
+        scenarios = [run.simulation.scenario_at(step) for run in self.runs] if members else []
+        for group, member in members.items():
+            some = [_among(state, actions, member(state.ids)) for state, actions in arms]
+            self.identical[group] &= same or _equal(*some)
+            found[group] = tuple(own.metrics(*s) for own, s in zip(scenarios, some, strict=True))
+        return found
+
+
+class _OverPeople(_Pairing):
+    """Each source person gives one paired difference, over all their clones and replicates."""
+
+    def effects(self) -> Iterator[Effect]:
+        (a, b), replicates, paired = self.runs, self.replicates, self.subgroups.paired
+        ids, members = a.simulation.roster.ids, [*map(self.subgroups.of, range(replicates))]
+        masks: dict[str, list[Mask] | None] = {EVERYONE: None} | {
+            group: [own[group](ids) if group in own else ids < 0 for own in members]
+            for group in dict.fromkeys(group for own in members for group in own)
+        }
+        for step in range(self.steps):
+            values = [outcomes(run, replicates, step) for run in self.runs]
+            sampled = sampled_traces(a, replicates, step), sampled_traces(b, replicates, step)
+            for measure in self.measures:
+                for group, mask in masks.items():
+                    x, y = (_within(side[measure.name], mask) for side in values)
+                    self.identical[group] &= paired and np.array_equal(x, y, equal_nan=True)
+                    means = replicate_means(a, x), replicate_means(b, y)
+                    difference = Mean(replicate_mean(means[1] - means[0]).value)
+                    if paired:
+                        weights = a.simulation.roster.weights
+                        noise = difference_variance(measure.name, weights, (x, y), sampled)
+                        difference = self._paired(
+                            measure, x, y, self._untouched(step, group), noise
+                        )
+                    yield Effect(
+                        measure=measure.name,
+                        step=step,
+                        share=measure.share,
+                        group=group,
+                        a=replicate_mean(means[0]).value,
+                        b=replicate_mean(means[1]).value,
+                        **difference._asdict(),
+                    )
+
+    def endpoints(self, effects: Sequence[Effect]) -> list[Effect]:
+        return [effect for effect in effects if effect.step == self.steps - 1]
+
+    def _untouched(self, step: int, group: str) -> bool:
+        return self.subgroups.related and (step < self.subgroups.parting or group == NOT_REACHED)
+
+    def _paired(
+        self, measure: Measure, x: list[Floats], y: list[Floats], untouched: bool, noise: float
+    ) -> Mean:
+        roster = self.runs[0].simulation.roster
+        gaps = [paired_gaps(*pair, roster.weights) for pair in zip(x, y, strict=True)]
+        exact = untouched and not np.nansum(np.abs(gaps))
+        return share_of_people(*measured(roster, gaps), -1 if measure.share else None, exact, noise)
+
+
+def _effect(
+    name: str,
     share: bool,
-    noise: float,
-) -> Mean:
-    if paired and not a.simulation.scenario.interacting:
-        weights = a.simulation.roster.weights
-        gaps = [paired_gaps(before, after, weights) for before, after in zip(x, y, strict=True)]
-        exact = exact and not np.nansum(np.abs(gaps))
-        return population_mean(a, gaps, -1 if share else None, exact, noise)
-    mean = replicate_mean(replicate_means(b, y) - replicate_means(a, x))
-    return mean if a.simulation.scenario.interacting else Mean(mean.value)
+    step: int,
+    group: str,
+    sides: Sequence[Sequence[float | None]],
+    exact: bool,
+) -> Effect:
+    """`sides` has each replicate's two values."""
+    a, b = np.array(sides, float).T
+    levels = {"a": replicate_mean(a).value, "b": replicate_mean(b).value}
+    difference = over_replicates(b - a, exact)._asdict()
+    return Effect(measure=name, step=step, share=share, group=group, **levels, **difference)
 
 
-def _unshared(a: Run, b: Run) -> list[tuple[Simulation, int]]:
-    """The interventions that only one of the runs has, by their place in its schedule."""
-    return [
-        (own, index)
-        for own, other in ((a.simulation, b.simulation), (b.simulation, a.simulation))
-        for index, change in enumerate(own.interventions)
-        if change not in other.interventions[index : index + 1]
-    ]
+def _among(state: State, actions: Actions, chosen: Mask) -> tuple[State, Actions]:
+    return state.among(chosen), {name: values[chosen] for name, values in actions.items()}
 
 
-def _groups(a: Run, b: Run, replicates: int) -> dict[str, Masks]:
-    """Who heard a broadcast that only one of the runs has, and who did not."""
-    reached = [np.zeros(len(a.simulation.roster), bool) for _ in range(replicates)]
-    for own, index in _unshared(a, b):
-        if own.interventions[index].set:  # A setting touches everyone.
-            return {}
-        for replicate, mask in enumerate(reached):
-            mask |= audience(own.interventions, index, own.roster, own.seed, replicate)
-    if np.all(reached) or not np.any(reached):
-        return {}
-    return {REACHED: reached, NOT_REACHED: [~mask for mask in reached]}
+def _equal(a: tuple[State, Actions], b: tuple[State, Actions]) -> bool:
+    x, y = ({"agent_id": state.ids} | state.agents | actions for state, actions in (a, b))
+    return x.keys() == y.keys() and all(
+        np.array_equal(values, y[name], equal_nan=values.dtype.kind == "f")
+        for name, values in x.items()
+    )
 
 
-def _within(by_replicate: Sequence[Floats], masks: Masks | None) -> list[Floats]:
+def _within(by_replicate: Sequence[Floats], masks: Sequence[Mask] | None) -> list[Floats]:
     if masks is None:
         return list(by_replicate)
     return [np.where(mask, v, np.nan) for v, mask in zip(by_replicate, masks, strict=True)]

@@ -1,11 +1,13 @@
 """A run's measures at each step, with intervals that say what they cover."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from socium.analysis.samples import sampled_traces, shared_variance
+from socium.engine.measures import Measure, endpoints
 from socium.engine.run import Run
+from socium.population.roster import Roster
 from socium.schema import Record
 from socium.stats.intervals import Floats, Mean, clustered_mean, replicate_mean, weighted_mean
 from socium.tables.columns import Codes
@@ -34,11 +36,13 @@ class Point(Estimate):
 
 class Trajectories(Record):
     points: list[Point]
+    endpoints: list[Point]
+    """The figures that sum up a whole run, such as a peak."""
     interval: str
 
 
-def interval_in_words(run: Run, replicates: int) -> str:
-    if not run.simulation.scenario.interacting:
+def interval_in_words(interacting: bool, replicates: int) -> str:
+    if not interacting:
         return (
             "95% intervals count each respondent once, however many agents they stand behind, and "
             f"need {FEWEST_PEOPLE} respondents. They cover who was surveyed, random draws and "
@@ -56,14 +60,25 @@ def interval_in_words(run: Run, replicates: int) -> str:
 
 
 def outcomes(run: Run, replicates: int, step: int) -> dict[str, list[Floats]]:
-    """For each measure, each replicate's value for each agent."""
+    """Where agents do not interact: for each measure, each replicate's value for each agent."""
     scenario = run.simulation.scenario_at(step)
-    found = [scenario.outcomes(run.panel.rows(r, step)) for r in range(replicates)]
-    return {name: [values[name] for values in found] for name in found[0]}
+    found = [scenario.outcomes(*run.after(r, step)) for r in range(replicates)]
+    return {name: [np.asarray(values[name], float) for values in found] for name in found[0]}
 
 
-def share_names(run: Run) -> set[str]:
-    return {m.name for m in run.simulation.scenario_at(0).measures() if m.share}
+def endpoint_values(run: Run) -> dict[str, Floats]:
+    """For each endpoint, each replicate's value."""
+    simulation = run.simulation
+    ends = endpoints(simulation.scenario_at(0).measures())
+    series = (run.panel.series(r, simulation.steps) for r in range(simulation.replicates))
+    found = np.array([[end.of(steps) for end in ends] for steps in series])
+    return {end.name: values for end, values in zip(ends, found.T, strict=True)}
+
+
+def over_replicates(values: Floats, exact: bool = False) -> Mean:
+    """Equal values give no hint of how far off the next might be, unless they had to be equal."""
+    mean, known = replicate_mean(values), values[~np.isnan(values)]
+    return mean if exact or (len(known) and np.ptp(known)) else Mean(mean.value)
 
 
 def replicate_means(run: Run, by_replicate: Sequence[Floats]) -> Floats:
@@ -96,28 +111,51 @@ def share_of_people(
     return Mean(mean.value, max(mean.low - slack, lowest), min(mean.high + slack, 1))
 
 
-def population_mean(
-    run: Run,
-    by_replicate: Sequence[Floats],
-    lowest: float | None = 0,
-    exact: bool = False,
-    shared: float = 0,
-) -> Mean:
-    """The unit of evidence is the replicate if agents interact, and else the source person."""
-    if run.simulation.scenario.interacting:
-        return replicate_mean(replicate_means(run, by_replicate))
-    roster, copies = run.simulation.roster, len(by_replicate)
-    weights, people = np.tile(roster.weights, copies), np.tile(roster.people, copies)
-    return share_of_people(np.concatenate(by_replicate), weights, people, lowest, exact, shared)
+def measured(roster: Roster, by_replicate: Sequence[Floats]) -> tuple[Floats, Floats, Codes]:
+    """All replicates' values, each with its agent's weight and source person."""
+    copies = len(by_replicate)
+    return (
+        np.concatenate(by_replicate),
+        np.tile(roster.weights, copies),
+        np.tile(roster.people, copies),
+    )
 
 
 def trajectories(run: Run) -> Trajectories:
-    replicates, shares = run.simulation.replicates, share_names(run)
-    points = []
+    """The unit of evidence is the replicate if agents interact, and else the source person."""
+    simulation, scenario = run.simulation, run.simulation.scenario_at(0)
+    last, measures = simulation.steps - 1, scenario.measures()
+    if scenario.interacting:
+        points, values = list(_over_replicates(run, measures)), endpoint_values(run)
+        ends = [
+            _point(e.name, last, e.share, over_replicates(values[e.name]))
+            for e in endpoints(measures)
+        ]
+    else:
+        points = list(_over_people(run, measures))
+        ends = [point for point in points if point.step == last]
+    interval = interval_in_words(scenario.interacting, simulation.replicates)
+    return Trajectories(points=points, endpoints=ends, interval=interval)
+
+
+def _over_replicates(run: Run, measures: Sequence[Measure]) -> Iterator[Point]:
     for step in range(run.simulation.steps):
-        sampled = sampled_traces(run, replicates, step)
-        for name, values in outcomes(run, replicates, step).items():
-            shared = shared_variance(values, run.simulation.roster.weights, sampled.get(name, []))
-            mean = population_mean(run, values, 0 if name in shares else None, shared=shared)
-            points.append(Point(measure=name, step=step, share=name in shares, **mean._asdict()))
-    return Trajectories(points=points, interval=interval_in_words(run, replicates))
+        found = [run.panel.record(r, step).metrics for r in range(run.simulation.replicates)]
+        for measure in measures:
+            values = np.array([metrics[measure.name] for metrics in found], float)
+            yield _point(measure.name, step, measure.share, over_replicates(values))
+
+
+def _over_people(run: Run, measures: Sequence[Measure]) -> Iterator[Point]:
+    roster, replicates = run.simulation.roster, run.simulation.replicates
+    for step in range(run.simulation.steps):
+        sampled, found = sampled_traces(run, replicates, step), outcomes(run, replicates, step)
+        for measure in measures:
+            values, lowest = found[measure.name], 0 if measure.share else None
+            shared = shared_variance(values, roster.weights, sampled.get(measure.name, []))
+            mean = share_of_people(*measured(roster, values), lowest, shared=shared)
+            yield _point(measure.name, step, measure.share, mean)
+
+
+def _point(name: str, step: int, share: bool, mean: Mean) -> Point:
+    return Point(measure=name, step=step, share=share, **mean._asdict())

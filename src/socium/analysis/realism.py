@@ -85,7 +85,8 @@ def _score(
 ) -> Realism | None:
     roster = run.simulation.roster
     real = real_answers(roster, choice)
-    if not (known := (real >= 0) & (trace.status == 0)).any():
+    trace = trace.among((real[trace.ids] >= 0) & (trace.status == 0))
+    if not (known := np.isin(roster.ids, trace.ids)).any():
         return None
     real, weights, people = real[known], roster.weights[known], roster.people[known]
     drawn = choice.taken(run.panel.rows(0, step))[known]
@@ -102,7 +103,7 @@ def _score(
         shared = shared_variance([values], weights, traces)
         return Estimate.of(share_of_people(values, weights, people, shared=shared))
 
-    sampled = [replace(trace, of_agent=trace.of_agent[known])] * bool(trace.situations[0].samples)
+    sampled = [replace(trace, ids=np.arange(len(real)))] * bool(trace.situations[0].samples)
 
     groups = [("", "All", np.ones(len(real), bool))] + [
         (field, level, codes == code)
@@ -125,9 +126,7 @@ def _score(
     count = len(choice.options)
     cells = distinct_rows([codes for codes, _ in fields.values()], len(real))[1]
     chances = {
-        MODEL: np.array([s.chances or [0] * count for s in trace.situations])[
-            trace.of_agent[known]
-        ],
+        MODEL: np.array([s.chances or [0] * count for s in trace.situations])[trace.of_agent],
         CELLS: shares_among_others(real, count, weights, cells, people),
         OVERALL: shares_among_others(real, count, weights, np.zeros_like(cells), people),
         UNIFORM: np.full((len(real), count), 1 / count),

@@ -30,9 +30,8 @@ def steadiness(run: Run) -> Steadiness | None:
     failed = Counter[str]()
     sums, counts = np.zeros(2), np.zeros(2)
     for replicate, step in product(range(run.simulation.replicates), range(run.simulation.steps)):
-        if not (traces := run.panel.traces(replicate, step)):
-            return None
-        for item, trace in traces.items():
+        rounds = run.panel.traced(replicate, step).values()
+        for item, trace in (pair for traces in rounds for pair in traces.items()):
             failed[item] += int(np.count_nonzero(trace.status))
             statuses.update(dict(zip(STATUSES, np.bincount(trace.status).tolist(), strict=False)))
             sources.update(dict(zip(SOURCES, np.bincount(trace.source).tolist(), strict=False)))
@@ -41,6 +40,8 @@ def steadiness(run: Run) -> Steadiness | None:
             agents = np.bincount(trace.of_agent, minlength=len(found))
             sums += agents @ np.nan_to_num(found)
             counts += agents @ ~np.isnan(found)
+    if not statuses:
+        return None
     order_gap, coverage = (s / n if n else None for s, n in zip(sums, counts, strict=True))
     return Steadiness(
         decisions=statuses.total(),

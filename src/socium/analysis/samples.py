@@ -18,7 +18,8 @@ def sampled_traces(run: Run, replicates: int, step: int) -> dict[str, list[Trace
     return {
         measure.name: [found[measure.item] for found in traces]
         for measure in run.simulation.scenario_at(step).measures()
-        if measure.item in traces[0] and traces[0][measure.item].situations[0].samples
+        if all(measure.item in found for found in traces)
+        and traces[0][measure.item].situations[0].samples
     }
 
 
@@ -30,7 +31,8 @@ def shared_variance(
 ) -> float:
     """What sharing adds to the variance of a mean over agents and replicates.
 
-    In a difference, it cancels for agents who have the same samples in the other run.
+    In a difference, it cancels for agents who have the same samples in the other run. An agent's
+    id is its place in `weights`.
     """
     variance = 0.0
     for index, (values, trace) in enumerate(zip(by_replicate, traces, strict=False)):
@@ -38,8 +40,10 @@ def shared_variance(
         if not (total := weights[counted].sum()):
             continue
         if cancelled_by:
-            counted &= _first_keys(trace) != _first_keys(cancelled_by[index])
-        group, weight, value = trace.of_agent[counted], weights[counted] / total, values[counted]
+            other = cancelled_by[index]
+            counted &= _first_keys(trace, len(values)) != _first_keys(other, len(values))
+        asked = trace.among(counted[trace.ids])
+        group, weight, value = asked.of_agent, weights[asked.ids] / total, values[asked.ids]
         sums = [np.bincount(group, weight * value**power) for power in (0, 1, 2)]
         # A situation's squared weight times the variance of its agents' values.
         spread = float(np.maximum(sums[0] * sums[2] - sums[1] ** 2, 0).sum())
@@ -60,5 +64,8 @@ def difference_variance(
     )
 
 
-def _first_keys(trace: Trace) -> np.ndarray:
-    return np.asarray(np.array([s.requests[0] for s in trace.situations])[trace.of_agent])
+def _first_keys(trace: Trace, agents: int) -> np.ndarray:
+    """Empty for an agent who was not asked."""
+    situation = np.full(agents, -1)
+    situation[trace.ids] = trace.of_agent
+    return np.asarray(np.array([*(s.requests[0] for s in trace.situations), ""])[situation])

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from socium.behaviors.llm import LlmSpec
+from socium.behaviors.perception import Worded, hearing, recalling, seeing
 from socium.behaviors.wording import Wording
 from socium.engine.behavior import Observation
 from socium.engine.scenario import Scenario
@@ -18,6 +20,8 @@ class Context:
     persona: str
     view: list[str]
     briefing: Briefing
+    history: list[str]
+    """Its own earlier rounds, oldest first."""
     memories: list[str]
     """Messages from earlier steps, oldest first."""
     news: list[str]
@@ -26,10 +30,11 @@ class Context:
 
     @property
     def trimmable(self) -> int:
-        return len(self.memories) + sum(len(s.values[:-1]) for s in self.briefing.signals)
+        figures = sum(len(signal.values[:-1]) for signal in self.briefing.signals)
+        return figures + len(self.history) + len(self.memories)
 
     def situation(self, wording: Wording, trimmed: int) -> str:
-        """Without its `trimmed` least recent parts: signals' older figures, then memories."""
+        """Without `trimmed` parts, oldest first: of the signals, its history, then its memories."""
         if trimmed not in self._worded:
             signals = self.briefing.signals
             older = sorted(
@@ -37,41 +42,43 @@ class Context:
             )
             cut = [-index for _, index in older[::-1][:trimmed]]
             lines = _briefing(wording, self.briefing, [cut.count(n) for n in range(len(signals))])
-            messages = self.memories[trimmed - len(cut) :] + self.news
-            lines += self.view + [wording.phrase("heard", message=text) for text in messages]
+            if history := self.history[(left := trimmed - len(cut)) :]:
+                lines += [*history, wording.phrase("now")]
+            lines += self.view + self.memories[max(0, left - len(self.history)) :] + self.news
             self._worded[trimmed] = "\n".join(lines)
         return self._worded[trimmed]
 
 
 def contexts(
-    scenario: Scenario[Any],
-    seen: Observation,
-    step: int,
-    fields: Sequence[str],
-    memory: int,
-    wording: Wording,
+    scenario: Scenario[Any], seen: Observation, step: int, spec: LlmSpec, wording: Wording
 ) -> tuple[list[Context], Codes]:
     """Each distinct context, and which one each agent is in."""
-    persona = {name: encode(column(scenario.roster.table, name)) for name in fields}
-    recalled = sorted(
-        (m for m in seen.messages if step - m.last_sent <= memory), key=lambda m: m.last_sent
-    )
-    apart = [*(c for c, _ in persona.values()), *seen.view.values(), *(m.reached for m in recalled)]
-    first, of_agent = distinct_rows(apart, len(scenario.roster))
-    traits = {
-        name: (codes, [_trait(wording, name, level) for level in levels])
+    ids, places = seen.ids, scenario.roster.places(seen.ids)
+    persona = {name: encode(column(scenario.roster.table, name)) for name in spec.persona}
+    traits = [
+        Worded([*(_trait(wording, name, level) for level in levels), ""], codes[places])
         for name, (codes, levels) in persona.items()
-    }
+    ]
+    view = seeing(scenario, seen, spec, wording, spec.tell_rule)
+    older = sorted((m for m in seen.messages if 0 < m.age <= spec.memory), key=lambda m: -m.age)
+    memories = hearing(older, ids, wording)
+    news = hearing([*(m for m in seen.messages if not m.age), *seen.told()], ids, wording)
+    rounds = [
+        recalling(past, ago, ids, spec, wording)
+        for past in seen.memory
+        if spec.history and (ago := step - past.draws.step) <= spec.history
+    ]
+    known: list[Worded[Any]] = [*traits, view, memories, news, *rounds]
+    first, of_agent = distinct_rows([worded.of_agent for worded in known], len(ids))
 
     def context(agent: int) -> Context:
-        view = {name: values[agent].item() for name, values in seen.view.items()}
-        heard = [message for message in recalled if message.reached[agent]]
         return Context(
-            persona="\n".join(lines[c[agent]] for c, lines in traits.values() if c[agent] >= 0),
-            view=scenario.describe(view, wording.say),
+            persona="\n".join(filter(None, (trait[agent] for trait in traits))),
+            view=list(view[agent]),
             briefing=seen.briefing,
-            memories=[message.text for message in heard if message.last_sent < step],
-            news=[message.text for message in heard if message.last_sent == step],
+            history=[past[agent] for past in rounds if past[agent]],
+            memories=list(memories[agent]),
+            news=list(news[agent]),
         )
 
     return [context(agent) for agent in first], of_agent

@@ -5,9 +5,17 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from socium.behaviors.wording import Language, Wording, check_distinct, checked_prompts, worded
+from socium.behaviors.wording import (
+    Language,
+    Wording,
+    check_distinct,
+    checked_prompts,
+    unused_names,
+    worded,
+)
+from socium.engine.behavior import MOST_HISTORY
 from socium.engine.items import Choice, Form, Item, Several, Text, parts
-from socium.engine.scenario import Ruled, Scenario
+from socium.engine.scenario import Scenario
 from socium.errors import SociumError, suggest
 from socium.llm.models import DEFAULT_ALIAS, EMBEDDING_ALIAS, ModelPin
 from socium.population.roster import OWN_COLUMNS
@@ -38,6 +46,17 @@ class LlmSpec(Section):
     model: str = Field(DEFAULT_ALIAS, description="An alias from the person's config.")
     persona: list[str] = Field([], description="The pool fields that the model is told.")
     memory: int = Field(8, ge=0, description="For how many further steps a message is recalled.")
+    history: int = Field(
+        0,
+        ge=0,
+        le=MOST_HISTORY,
+        description="For how many steps an agent recalls what it saw and did. Agents with "
+        "different pasts share no request, so this costs many more calls.",
+    )
+    observations: Literal["numeric", "narrative"] = Field(
+        "numeric", description="Whether the scenario is put in figures or in everyday words."
+    )
+    tell_rule: bool = Field(False, description="Whether prompts dictate the scenario's rule.")
     ask: Ask = Field(
         "auto",
         description="logprobs: read the model's probabilities. stated: it states percentages. "
@@ -59,6 +78,7 @@ class LlmSpec(Section):
     prompts: Annotated[dict[str, str], AfterValidator(checked_prompts)] = Field(
         {}, description="Phrases that replace the language's own, by name, in any language."
     )
+    sentences: dict[str, str] = Field({}, description="The same, for the scenario's sentences.")
     glossary: dict[str, str] = Field(
         {}, description="Other words for questions, options, persona fields and their levels."
     )
@@ -83,8 +103,12 @@ class LlmSpec(Section):
             raise ValueError("logprobs leave no room for reasoning. Use ask: generate or stated.")
         return self
 
-    def wording(self) -> Wording:
-        return worded(self.language, self.prompts, self.glossary)
+    def wording(self, scenario: type[Scenario[Any]]) -> Wording:
+        own = Wording(prompts=self.prompts, sentences=self.sentences, glossary=self.glossary)
+        return worded(self.language, scenario, own)
+
+    def in_words(self) -> str:
+        return "a language model"
 
     def stand_in(self) -> "LlmSpec | None":
         """How a fallback model is asked."""
@@ -121,15 +145,27 @@ class LlmSpec(Section):
                     f"behavior.persona: {choice.actual!r} holds the real answers to "
                     f"{choice.name!r}, so the model would be scored on what it was told. Remove it."
                 )
-        wording = self.wording()
+        self._check_words(scenario)
+        wording = self.wording(type(scenario))
         for part in parts(*scenario.items()):
             if isinstance(part, Choice | Several):
                 check_distinct(wording, part.name, part.options)
         self._check_model(scenario, models)
         if other := self.stand_in():
             other._check_model(scenario, models)
-        elif self.fallback and not isinstance(scenario, Ruled):
+        elif self.fallback and not scenario.has("rule"):
             raise SociumError("behavior.fallback: this scenario has no rule. Name another model.")
+
+    def _check_words(self, scenario: Scenario[Any]) -> None:
+        if self.observations == "narrative" and not scenario.has("narrate"):
+            raise SociumError("behavior.observations: this scenario has no narrative. Use numeric.")
+        if self.tell_rule and not scenario.has("explain"):
+            raise SociumError("behavior.tell_rule: this scenario has no rule in words to tell.")
+        try:
+            for name, text in self.sentences.items():
+                unused_names(name, text, scenario.sentences, set())
+        except ValueError as error:
+            raise SociumError(f"behavior.sentences: {error}") from None
 
     def _check_model(self, scenario: Scenario[Any], models: Mapping[str, ModelPin]) -> None:
         model = models[self.model]

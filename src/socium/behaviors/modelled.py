@@ -1,7 +1,7 @@
 """A language model decides, and the study's fallback where the model's replies failed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,37 +11,38 @@ from socium.behaviors.contexts import contexts
 from socium.behaviors.failures import FailureLimit
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.prompts import Writer
+from socium.behaviors.rule import RuleBehavior
 from socium.behaviors.sampling import Sampling
 from socium.behaviors.weighing import Weighing
 from socium.behaviors.wording import Wording
-from socium.engine.behavior import SOURCES, Decisions, Observation, Trace
+from socium.engine.behavior import SOURCES, Behavior, Decisions, Observation, Trace
 from socium.engine.draws import Draws
 from socium.engine.items import Choice, Item, parts
-from socium.engine.scenario import Ruled, Scenario
+from socium.engine.scenario import Scenario
 from socium.llm.models import ModelPin
 from socium.llm.requests import Asker, Request
 
 MISSING = SOURCES.index("missing")
 
 
-@dataclass(frozen=True)
-class LlmBehavior:
-    spec: LlmSpec
-    wording: Wording
-    models: Mapping[str, ModelPin]
-    asker: Asker
+class LlmBehavior(Behavior):
+    def __init__(
+        self, spec: LlmSpec, wording: Wording, models: Mapping[str, ModelPin], asker: Asker
+    ) -> None:
+        self.spec, self.wording, self.models, self.asker = spec, wording, models, asker
+        self.history = spec.history
 
     def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
         spec, items = self.spec, scenario.items()
-        found = contexts(scenario, seen, draws.step, spec.persona, spec.memory, self.wording)
-        everyone = Audience(scenario.roster.ids, *found)
-        decisions = Decisions({})
+        everyone = Audience(seen.ids, *contexts(scenario, seen, draws.step, spec, self.wording))
+        decisions = Decisions({}, np.zeros(len(seen.ids), np.uint8))
         for item, (asking, outcome) in zip(
             items, self._ask(spec, [(item, everyone) for item in items], draws), strict=True
         ):
             decisions.actions.update(outcome.actions)
             decisions.traces[item.name] = Trace(
                 outcome.situations,
+                seen.ids,
                 asking.of_agent,
                 outcome.status,
                 source=np.where(outcome.status == 0, 0, MISSING),
@@ -50,8 +51,10 @@ class LlmBehavior:
         if failed := [item for item in items if decisions.traces[item.name].status.any()]:
             if other := spec.stand_in():
                 self._ask_instead(other, failed, everyone, draws, decisions)
-            elif spec.fallback and isinstance(scenario, Ruled):
-                _follow(scenario.rule(seen.view, draws), failed, decisions)
+            elif spec.fallback:
+                _follow(RuleBehavior().decide(scenario, seen, draws).actions, failed, decisions)
+        for trace in decisions.traces.values():
+            decisions.sources[:] |= (1 << trace.source).astype(np.uint8)
         return decisions
 
     def _ask(

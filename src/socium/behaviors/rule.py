@@ -1,13 +1,11 @@
 """Agents follow their scenario's own rule."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
-from socium.engine.behavior import Decisions, Observation
+from socium.engine.behavior import Behavior, Decisions, Observation
 from socium.engine.draws import Draws
-from socium.engine.scenario import Ruled, Scenario
+from socium.engine.scenario import Scenario
 from socium.errors import SociumError
-from socium.llm.models import ModelPin
 from socium.schema import Section
 
 
@@ -16,15 +14,19 @@ class RuleSpec(Section):
 
     kind: Literal["rule"] = "rule"
 
-    def check(self, scenario: Scenario[Any], models: Mapping[str, ModelPin]) -> None:
-        if not isinstance(scenario, Ruled):
+    def check(self, scenario: Scenario[Any]) -> None:
+        if not scenario.has("rule"):
             raise SociumError(
                 "behavior: this scenario has no rule of its own. Give it a language model: "
                 "behavior: {kind: llm, model: embedded, persona: [...]}."
             )
 
+    def in_words(self) -> str:
+        return "the scenario's own rule"
 
-class RuleBehavior:
+
+class RuleBehavior(Behavior):
     def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
-        assert isinstance(scenario, Ruled)
-        return Decisions(scenario.rule(seen.view, draws))
+        return Decisions.by(
+            "rule", scenario.items(), scenario.rule(seen.view, draws), len(seen.ids)
+        )

@@ -16,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from socium.home.folder import Home
+from socium.tables.export import Exported
 
 HomeOption = Annotated[
     Path | None,
@@ -89,6 +90,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 def notes(lines: Iterable[str]) -> list[str]:
     return [f"Note: {line}" for line in lines]
+
+
+def wrote(written: Exported) -> Output:
+    return Output(
+        written, [f"Wrote {written.rows:,} rows to {written.path}.", *notes(written.notes)]
+    )
 
 
 def _wrapped(text: str, console: Console) -> str:

@@ -8,12 +8,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from socium import __version__
-from socium.cli import model, pool, results, running, serving, signals, study
+from socium.cli import checking, model, pool, results, running, series, serving, signals, study
 from socium.cli.command import HomeOption, JsonOption, err, show
 from socium.errors import SociumError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (results, running, serving):
+for group in (results, running, series, checking, serving):
     app.add_typer(group.app)
 for name, group in {"study": study, "pool": pool, "signals": signals, "model": model}.items():
     app.add_typer(group.app, name=name, no_args_is_help=True)

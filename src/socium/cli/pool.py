@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from socium.cli.command import Block, Output, command, notes, table
+from socium.cli.command import Block, Output, command, notes, table, wrote
 from socium.home.folder import Home
 from socium.population import drawing
 from socium.population.fit import Fit
@@ -98,11 +98,10 @@ def _rake(
 ) -> Output:
     """Weight a pool's people to meet targets."""
     weights, report = drawing.rake_pool(home, pool, targets, uncovered, rescale)
-    summary = (
-        f"Wrote {write_table([weights], out).rows:,} weights to {out}. Effective sample size "
-        f"{report.effective_size:,.0f}; design effect {report.design_effect:.2f}."
-    )
-    return Output(report, [_fit(report.fit), summary, *notes(report.notes)])
+    written = wrote(write_table([weights], out)).blocks
+    summary = f"Effective sample size {report.effective_size:,.0f}; "
+    summary += f"design effect {report.design_effect:.2f}."
+    return Output(report, [_fit(report.fit), summary, *notes(report.notes), *written])
 
 
 @command(app, "draw")
@@ -121,7 +120,7 @@ def _draw(
     spec = {"pool": pool, "size": size, "targets": targets, "uncovered": uncovered, "seed": seed}
     spec |= {"rescale": rescale, "where": read_filter(where) if where else {}}
     roster, report = drawing.draw(home, parse(drawing.PopulationSpec, spec))
-    written = [f"Wrote {write_table([roster.table], out).path}."] if out else []
+    written = wrote(write_table([roster.table], out)).blocks if out else []
     return Output(report, [_fit(report.fit), *report.in_words(), *notes(report.notes), *written])
 
 

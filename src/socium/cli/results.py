@@ -5,20 +5,29 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
-from socium.cli.command import Block, Output, StudyArgument, command, err, notes, show, table
+from socium.analysis.effects import Effect
+from socium.cli.command import Block, Output, StudyArgument, command, err, notes, show, table, wrote
 from socium.cli.running import Yes, approve_and_run
 from socium.home.folder import Home
 from socium.llm.shapes import label
 from socium.reports import wording
+from socium.reports.pages import Written
+from socium.reports.reading import thinned
 from socium.reports.report import write_report
+from socium.workflows import queries
 from socium.workflows.examples import walk_through
-from socium.workflows.exports import TableName, export
+from socium.workflows.exports import export
 from socium.workflows.results import compare
+from socium.workflows.tables import TableName
 from socium.workflows.tracing import Exchange, trace
 
 app = typer.Typer()
+
+By = Annotated[str | None, Option(help="A persona field or state column, for effects by subgroup.")]
+ENDINGS = "Ends in .csv, .tsv, .parquet, .xlsx, .dta or .sav."
+STEPS_SHOWN = 25
 
 
 @command(app, "demo")
@@ -37,7 +46,7 @@ def _demo(
         say=lambda line: show(err, line),
         approve_and_run=lambda ref: approve_and_run(home, ref, yes),
     )
-    return _reported(home, branch.ref, out)
+    return _reported(write_report(home, branch.ref, out))
 
 
 @command(app, "report")
@@ -46,25 +55,26 @@ def _report(
     study: StudyArgument,
     out: Annotated[Path | None, Option(help="Default: the home's reports folder.")] = None,
     against: Annotated[str | None, Option(help="The version to set it against.")] = None,
+    by: By = None,
 ) -> Output:
-    """Write one HTML file on a version. A branch is set against its parent."""
-    return _reported(home, study, out, against)
+    """Write one HTML file on a version or a series. A branch is set against its parent."""
+    return _reported(write_report(home, study, out, against, by))
 
 
 @command(app, "compare")
-def _compare(home: Home, a: StudyArgument, b: StudyArgument) -> Output:
+def _compare(home: Home, a: StudyArgument, b: StudyArgument, by: By = None) -> Output:
     """Show B minus A at each step, paired agent by agent."""
-    found = compare(home, a, b)
-    blocks: list[Block] = []
+    found = compare(home, a, b, by)
+    order, blocks = [group.name for group in found.groups], list[Block]()
+
+    def row(e: Effect) -> tuple[str, ...]:
+        levels = wording.level(e, e.a), wording.level(e, e.b)
+        return *levels, wording.difference(e, e.value), wording.difference_interval(e)
+
     for measure, share in {effect.measure: effect.share for effect in found.effects}.items():
-        rows = [
-            (
-                *(e.group, e.step, wording.level(e, e.a), wording.level(e, e.b)),
-                *(wording.difference(e, e.value), wording.difference_interval(e)),
-            )
-            for e in sorted(found.effects, key=lambda e: e.group)
-            if e.measure == measure
-        ]
+        own = sorted(
+            thinned(found.effects, [measure], STEPS_SHOWN), key=lambda e: order.index(e.group)
+        )
         headings = [
             "Group",
             "Step",
@@ -73,7 +83,15 @@ def _compare(home: Home, a: StudyArgument, b: StudyArgument) -> Output:
             "Points" if share else "Difference",
             "95% interval",
         ]
-        blocks += [measure, table(headings, rows), ""]
+        blocks += [measure, table(headings, [(e.group, e.step, *row(e)) for e in own]), ""]
+    if found.effects[-1].step >= STEPS_SHOWN:
+        blocks += ["Evenly spaced steps are shown, and --json gives them all.", ""]
+    if any(effect not in found.effects for effect in found.endpoints):
+        rows = [
+            (e.measure, e.group, *row(e), e.pairing and f"{e.pairing:.1f}") for e in found.endpoints
+        ]
+        headings = ["Endpoint", "Group", found.a, found.b, "Difference", "95% interval", "Pairing"]
+        blocks += [table(headings, rows), wording.PAIRING, ""]
     same = [
         f"Identical in both: {g.name} ({g.agents:,} agents)." for g in found.groups if g.identical
     ]
@@ -85,11 +103,26 @@ def _export(
     home: Home,
     study: StudyArgument,
     table: Annotated[TableName, Option()],
-    out: Annotated[Path, Option(help="Ends in .csv, .tsv or .parquet.")],
+    out: Annotated[Path, Option(help=ENDINGS)],
 ) -> Output:
-    """Write one of a version's tables."""
-    written = export(home, study, table, out)
-    return Output(written, [f"Wrote {written.rows:,} rows to {written.path}."])
+    """Write one of the tables of a version or a series."""
+    return wrote(export(home, study, table, out))
+
+
+@command(app, "sql")
+def _sql(
+    home: Home,
+    study: StudyArgument,
+    statement: Annotated[str, Argument(help="One SELECT, in DuckDB's SQL.")],
+    rows: Annotated[int | None, Option(help="The most rows: 1,000, or all with --out.")] = None,
+    seconds: Annotated[float, Option(help="The time limit.")] = 60,
+    out: Annotated[Path | None, Option(help=ENDINGS)] = None,
+) -> Output:
+    """Query the tables that `export` names. v2_panel is the panel of the study's v2."""
+    most = rows if rows is not None else queries.MOST_ROWS if out else 1000
+    found = queries.query(home, study, statement, most, seconds, out)
+    shown = wrote(found.written).blocks if found.written else [table(found.columns, found.rows)]
+    return Output(found, [*shown, *notes(found.warnings)])
 
 
 @command(app, "trace")
@@ -105,6 +138,7 @@ def _trace(
     traced = trace(home, study, agent, step, replicate, item)
     blocks: list[Block] = []
     for decision in traced.decisions:
+        blocks += [f"Round {decision.round}"] * bool(traced.decisions[-1].round)
         blocks += [
             f"{name} = {'(missing)' if value is None else value}"
             for name, value in decision.action.items()
@@ -131,6 +165,5 @@ def _reply(exchange: Exchange) -> str:
     return f"Reply ({exchange.status}{retried}; {tokens}): {said} {exchange.problem}".rstrip()
 
 
-def _reported(home: Home, study: str, out: Path | None, against: str | None = None) -> Output:
-    written = write_report(home, study, out, against)
+def _reported(written: Written) -> Output:
     return Output(written, [*written.findings, *notes(written.warnings), f"Report: {written.path}"])

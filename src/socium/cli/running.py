@@ -19,12 +19,15 @@ from socium.cli.command import Block, Output, StudyArgument, command, err, notes
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.home.jobs import AlreadyRunning
+from socium.reports import series_wording
 from socium.study_state import checkpoints, runs
 from socium.study_state.checkpoints import Checkpoint
 from socium.study_state.model_review import money
 from socium.study_state.runs import RunStatus
+from socium.study_state.series import Series, named
 from socium.workflows import history
 from socium.workflows.results import reply_warnings
+from socium.workflows.series_results import series_results
 
 app = typer.Typer()
 
@@ -40,6 +43,8 @@ LOG_SECONDS = 15
 def _run(home: Home, study: StudyArgument, yes: Yes = False, pilot: Pilot = False) -> Output:
     """Show a version's checkpoint, ask, and run it to its end. Resumes if it was interrupted."""
     status = approve_and_run(home, study, yes, pilot)
+    if series := named(home, status.ref):
+        return series_output(home, series)
     if pilot:
         cost = checkpoints.request(home, status.ref).review.parts[-1].lines
         return Output(status, [*cost, f"To go on: socium run {status.ref}"])
@@ -58,9 +63,9 @@ def _approve(home: Home, study: AnyStudy = None, yes: Yes = False, pilot: Pilot 
     checkpoint = checkpoints.request(home, *_chosen(home, study, pilot))
     if checkpoint.status != "approved":
         show(err, checkpoint.review.in_words(), "")
-        if (route := _route(yes)) == "terminal":
+        if route(yes) == "terminal":
             _confirm(checkpoint)
-        checkpoint = checkpoints.decide(home, checkpoint, True, route)
+        checkpoint = checkpoints.decide(home, checkpoint, True, route(yes))
     return Output(checkpoint, [f"Approved {checkpoint.review.subject}."])
 
 
@@ -73,7 +78,7 @@ def _reject(
 ) -> Output:
     """Refuse a version, or withdraw its approval and stop its run."""
     study, pilot = _chosen(home, study, pilot)
-    checkpoint = checkpoints.reject(home, study, _route(False), comment, pilot)
+    checkpoint = checkpoints.reject(home, study, route(False), comment, pilot)
     return Output(checkpoint, [f"Rejected {checkpoint.review.subject}."])
 
 
@@ -123,7 +128,7 @@ def approve_and_run(home: Home, study: str, yes: bool, pilot: bool = False) -> R
         show(err, "", checkpoint.review.in_words(), "")
         if not yes:
             _confirm(checkpoint)
-        checkpoints.decide(home, checkpoint, True, _route(yes))
+        checkpoints.decide(home, checkpoint, True, route(yes))
     try:
         return _run_with_bars(home, runs.status(home, before.ref, pilot))
     except AlreadyRunning:
@@ -170,21 +175,30 @@ def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
     return status
 
 
-def _confirm(checkpoint: Checkpoint) -> None:
-    ref, subject = (
-        checkpoint.review.ref + " --pilot" * checkpoint.review.pilot,
-        checkpoint.review.subject,
-    )
+def series_output(home: Home, series: Series) -> Output:
+    results, blocks = series_results(home, series), list[Block]()
+    for listing in series_wording.listings(results):
+        blocks += [listing.title, table(listing.headings, listing.rows), ""]
+    blocks += [*series_wording.findings(results), results.interval, *notes(results.warnings)]
+    return Output(results, [*blocks, f"For charts: socium report {series.ref}"])
+
+
+def confirm(subject: str, otherwise: str) -> None:
     if not sys.stdin.isatty():
         raise SociumError(
             f"There is no terminal to ask in, so {subject} is not approved. Pass --yes to approve "
-            f"what is shown above, or run `socium approve {ref}`."
+            f"what is shown above{otherwise}."
         )
     if not typer.confirm(f"Approve {subject}?", err=True):
         raise SociumError(f"Nothing ran, because {subject} was not approved.")
 
 
-def _route(yes: bool) -> checkpoints.Route:
+def _confirm(checkpoint: Checkpoint) -> None:
+    review = checkpoint.review
+    confirm(review.subject, f", or run `socium approve {review.ref}{' --pilot' * review.pilot}`")
+
+
+def route(yes: bool) -> checkpoints.Route:
     return "--yes" if yes else "terminal" if sys.stdin.isatty() else "command"
 
 

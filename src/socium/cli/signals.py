@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from socium.cli.command import Output, command, notes, table
+from socium.cli.command import Output, command, notes, table, wrote
 from socium.errors import listed
 from socium.home.folder import Home
 from socium.signals import moments
@@ -46,7 +46,7 @@ def _get(
     known = SignalStore(home).known(source, series, moments.as_of(as_of))
     heading = f"{series} as of {known.as_of}, graded {known.grade}: {len(known.values):,} periods."
     if out:
-        return Output(known, [heading, f"Wrote {write_table([known.table()], out).path}."])
+        return Output(known, [heading, *wrote(write_table([known.table()], out)).blocks])
     rows = [(r.period, f"{r.value:.12g}", r.published_at) for r in known.values]
     return Output(known, [heading, table(["Period", "Value", "Published"], rows)])
 

@@ -1,5 +1,6 @@
 """`socium study`"""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,11 +9,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from socium.cli.command import Output, StudyArgument, command, notes, table
+from socium.cli.command import Output, StudyArgument, command, err, notes, table
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.study_state import editing
 from socium.study_state.diff import Change
+from socium.study_state.policies import train_study
+from socium.study_state.spec import scenario_schema
 from socium.study_state.spec_files import dump, load_file, read_settings
 from socium.study_state.tree import Tree
 from socium.tables.filters import read_filter
@@ -58,21 +61,71 @@ def _branch(
     study: StudyArgument,
     at: Annotated[int, Option(help="The first step that may differ.")],
     set: Annotated[list[str] | None, Option(help="NAME=VALUE, a scenario's parameter.")] = None,
-    broadcast: Annotated[str | None, Option(help="A message for agents to hear.")] = None,
-    to: Annotated[str | None, Option(help="Who hears it, as in 'state=Ohio|Iowa'.")] = None,
-    share: Annotated[float | None, Option(help="The chance that each of them does.")] = None,
+    signal: Annotated[list[str] | None, Option(help="SERIES=VALUE, shown instead.")] = None,
+    broadcast: Annotated[str | None, Option(help="News for agents to hear.")] = None,
+    message: Annotated[str | None, Option(help="Told to each in private.")] = None,
+    do: Annotated[str | None, Option(help="One of the scenario's operations.")] = None,
+    arg: Annotated[list[str] | None, Option(help="NAME=VALUE, for that operation.")] = None,
+    to: Annotated[str | None, Option(help="Who is told or acted on: 'state=Ohio|Iowa'.")] = None,
+    share: Annotated[float | None, Option(help="The chance that each of them is.")] = None,
+    count: Annotated[int | None, Option(help="Or how many of them are, at random.")] = None,
     until: Annotated[int | None, Option(help="The last step of the intervention.")] = None,
     reason: Reason = "",
 ) -> Output:
     """Make a counterfactual that shares its parent's steps before --at."""
     change = {
         "set": read_settings(set or ()),
+        "signals": read_settings(signal or ()),
         "broadcast": broadcast,
+        "message": message,
+        "do": do,
+        "args": read_settings(arg or ()),
         "to": None if to is None else read_filter(to),
         "share": share,
+        "count": count,
         "until": until,
     }
     return _edited(editing.branch(home, study, at, change, "person", reason))
+
+
+@command(app, "train")
+def _train(
+    home: Home,
+    study: StudyArgument,
+    episodes: Annotated[int | None, Option(help="Whole runs to learn from.")] = None,
+) -> Output:
+    """Learn a policy by reinforcement learning, and freeze it into a new version."""
+    with err.status("Training") as status:
+        done = itertools.count(1)
+        trained = train_study(
+            home,
+            study,
+            "person",
+            {"episodes": episodes},
+            lambda: status.update(f"Episode {next(done)}"),
+        )
+    return _edited(trained)
+
+
+@command(app, "scenario")
+def _scenario(home: Home, kind: Annotated[str, Argument(help="Such as sir.")]) -> Output:
+    """Show a built-in scenario's parameters and operations."""
+    found = scenario_schema(kind)
+    rows = [
+        (
+            name,
+            json.dumps(key.get("default", "")),
+            "yes" * (name in found["changeable"]),
+            key.get("description"),
+        )
+        for name, key in found["parameters"]["properties"].items()
+    ]
+    operations = [
+        f"Operation {name}({', '.join(schema.get('properties', ()))}): {schema['description']}"
+        for name, schema in found["operations"].items()
+    ]
+    listed = table(["Parameter", "Default", "Mid-run", "Meaning"], rows)
+    return Output(found, [found["parameters"]["description"], listed, *operations])
 
 
 @command(app, "rollback")
@@ -97,7 +150,10 @@ def _log(home: Home, name: str) -> Output:
         )
         for depth, entry in _as_tree(log.versions)
     ]
-    return Output(log, [table(["Version", "Kind", "By", "Approval", "Run", "Reason"], rows)])
+    series = [f"{s.ref}: a {s.kind} of {s.base}, with {len(s.versions)} cells." for s in log.series]
+    return Output(
+        log, [table(["Version", "Kind", "By", "Approval", "Run", "Reason"], rows), *series]
+    )
 
 
 @command(app, "diff")
@@ -121,8 +177,7 @@ def _show(
 ) -> Output:
     """Print a version's spec, in a form that `edit --spec` reads."""
     shown = history.show(home, study)
-    written = {"behavior": shown.spec["behavior"] | {"prompts": shown.prompts}}
-    spec = shown.spec | written if prompts and shown.prompts else shown.spec
+    spec = history.spec_with_wording(home, study) if prompts else shown.spec
     return Output(shown, [f"# {shown.ref}", dump(spec).rstrip()])
 
 

@@ -1,1 +1,1 @@
-"""The step, keyed draws, interventions and the panel."""
+"""The step, keyed draws, spaces, interventions and the panel."""

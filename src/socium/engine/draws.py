@@ -1,7 +1,10 @@
 """The random draws of one moment in a run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import ndtri
 
 from socium.stats import keyed
 from socium.tables.columns import Codes
@@ -9,17 +12,46 @@ from socium.tables.columns import Codes
 SETUP = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Draws:
-    """Each draw is a hash of (seed, replicate, step, round, item, purpose) and an id."""
+    """Each draw is a hash of (seed, replicate, step, round, item, purpose) and an id.
+
+    Without `ids`, a method gives one draw for each agent at hand. Asking twice with one purpose
+    gives the same draws.
+    """
 
     seed: int
     replicate: int
     step: int
     round: int = 0
+    ids: Codes = field(default_factory=lambda: np.zeros(0, np.int64))
 
-    def uniform(self, purpose: str, ids: Codes, item: str = "") -> keyed.Floats:
-        return keyed.uniform(self._key(item, purpose), ids)
+    def among(self, ids: Codes) -> "Draws":
+        return replace(self, ids=ids)
+
+    def lasting(self) -> "Draws":
+        """Draws that are the same at every step of a replicate."""
+        return replace(self, step=SETUP, round=0)
+
+    def uniform(self, purpose: str, ids: Codes | None = None, item: str = "") -> keyed.Floats:
+        return keyed.uniform(self._key(item, purpose), self.ids if ids is None else ids)
+
+    def normal(self, purpose: str) -> keyed.Floats:
+        return np.asarray(ndtri(self.uniform(purpose)))
+
+    def integers(self, purpose: str, low: int, high: int) -> Codes:
+        """From `low` to `high`, both included."""
+        return low + (self.uniform(purpose) * (high - low + 1)).astype(np.int64)
+
+    def ranks(self, purpose: str) -> Codes:
+        """Each agent's place, from 0, in a random queue."""
+        ranks = np.empty(len(self.ids), np.int64)
+        ranks[np.argsort(self.uniform(purpose))] = np.arange(len(ranks))
+        return ranks
+
+    def common(self, purpose: str) -> float:
+        """One uniform draw for the whole world."""
+        return float(self.uniform(purpose, np.zeros(1, np.int64), item="common")[0])
 
     def choose(
         self, item: str, ids: Codes, options: Sequence[str], chances: keyed.Floats, ordered: bool

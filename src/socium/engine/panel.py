@@ -8,25 +8,28 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import scipy
 
-from socium.engine.behavior import SOURCES, Situation, Trace
-from socium.engine.scenario import State
+from socium.engine import step_files
+from socium.engine.behavior import Trace
+from socium.engine.measures import Metrics
+from socium.engine.state import State
 from socium.engine.step import Step
 from socium.errors import SociumError
 from socium.home.blobs import read_verified
 from socium.home.disk import publish, write_synced
-from socium.llm.requests import STATUSES
 from socium.schema import Record
-from socium.tables.columns import categorical, from_parquet, to_parquet
+from socium.tables.columns import from_parquet
 
-RESERVED_COLUMNS = ("replicate", "step", "agent_id", "source")
+RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 
 
 class StepRecord(Record):
     digest: str
-    metrics: dict[str, float | None]
-    state_columns: list[str]
+    metrics: Metrics
+    state_columns: dict[str, str]
+    """Each one's NumPy type."""
+    labels: dict[str, tuple[str, ...]]
     files: dict[str, str]
     """The SHA-256 of each file beside this record."""
     made_by: str
@@ -35,7 +38,8 @@ class StepRecord(Record):
 def maker(revision: int) -> str:
     """What can make the same step come out differently: the scenario's code and the platform."""
     machine = f"{platform.system()} {platform.machine()}"
-    return f"scenario revision {revision}, {machine}, NumPy {np.__version__}"
+    libraries = f"NumPy {np.__version__}, SciPy {scipy.__version__}"
+    return f"scenario revision {revision}, {machine}, {libraries}"
 
 
 class Panel:
@@ -50,18 +54,18 @@ class Panel:
         folder = self._folder / f"replicate-{replicate}"
         return self.fork + sum(1 for _ in folder.glob("step-*"))
 
+    def stored_steps(self, replicate: int) -> int:
+        """Fewer than `next_step` for a branch whose parent has not got to the fork."""
+        inherited = self.parent.stored_steps(replicate) if self.parent else 0
+        return inherited if inherited < self.fork else self.next_step(replicate)
+
     def commit(self, step: Step, made_by: str) -> None:
-        files = {"panel.parquet": _compact(step.rows)}
-        if step.state.world:
-            buffer = io.BytesIO()
-            np.savez_compressed(buffer, allow_pickle=False, **step.state.world)
-            files["world.npz"] = buffer.getvalue()
-        if step.decisions.traces:
-            files |= _trace_files(step)
+        files = step_files.encoded(step)
         record = StepRecord(
             digest=step.digest(),
             metrics=step.metrics,
-            state_columns=list(step.state.agents),
+            state_columns={name: values.dtype.name for name, values in step.state.agents.items()},
+            labels=dict(step.scenario.labels),
             files={name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
             made_by=made_by,
         )
@@ -82,76 +86,50 @@ class Panel:
                 f"{path} is missing or damaged. Restore it from a backup of the home."
             ) from None
 
+    def series(self, replicate: int, steps: int) -> list[Metrics]:
+        return [self.record(replicate, step).metrics for step in range(steps)]
+
     def rows(self, replicate: int, step: int) -> pa.Table:
         """One row per agent: its id, its state after the step, its actions, and who decided."""
-        return from_parquet(self._read(replicate, step, "panel.parquet"))
+        return from_parquet(self._read(replicate, step, step_files.PANEL))
 
-    def state(self, replicate: int, step: int) -> State:
+    def state(self, replicate: int, step: int) -> tuple[State, pa.Table]:
+        """The state after a step, and the rows that it came from."""
         record, rows = self.record(replicate, step), self.rows(replicate, step)
-        agents = {name: rows[name].to_numpy().copy() for name in record.state_columns}
-        if "world.npz" not in record.files:
-            return State(agents)
-        return State(agents, dict(np.load(io.BytesIO(self._read(replicate, step, "world.npz")))))
+        agents = step_files.agents_in(rows, record.state_columns, record.labels)
+        world = {}
+        if step_files.WORLD in record.files:
+            world = dict(np.load(io.BytesIO(self._read(replicate, step, step_files.WORLD))))
+        return State(agents, world, rows["agent_id"].to_numpy()), rows
+
+    def rounds(self, replicate: int, step: int) -> dict[int, pa.Table]:
+        """For each round, rows that have the actions of all who acted in it."""
+        if (rows := self.table(replicate, step, step_files.ROUNDS)) is None:
+            return {0: self.rows(replicate, step)}
+        return step_files.by_round(rows)
+
+    def traced(self, replicate: int, step: int) -> dict[int, dict[str, Trace]]:
+        """For each round and item that a model was asked about, each agent's situation."""
+        if (decisions := self.table(replicate, step, step_files.DECISIONS)) is None:
+            return {}
+        return step_files.traces_in(decisions, self.table(replicate, step, step_files.SITUATIONS))
 
     def traces(self, replicate: int, step: int) -> dict[str, Trace]:
-        """For each item that a model was asked about, the situation that each agent was in."""
-        if "decisions.parquet" not in self.record(replicate, step).files:
-            return {}
-        decisions = self.decisions(replicate, step)
-        situations: dict[str, list[Situation]] = {}
-        for row in from_parquet(self._read(replicate, step, "situations.parquet")).to_pylist():
-            situations.setdefault(row.pop("item"), []).append(Situation(**row))
-        decisions = decisions.rename_columns({"situation": "of_agent"})
-        by_item = {name: decisions[name].to_numpy() for name in ("of_agent", "fallback")}
-        for name, levels in (("status", STATUSES), ("source", SOURCES)):
-            by_item[name] = pc.index_in(decisions[name], pa.array(levels)).to_numpy()
-        split = {name: codes.reshape(len(situations), -1) for name, codes in by_item.items()}
-        return {
-            item: Trace(found, **{name: codes[index] for name, codes in split.items()})
-            for index, (item, found) in enumerate(situations.items())
-        }
+        """Those of the last such round."""
+        return next(reversed(self.traced(replicate, step).values()), {})
 
-    def decisions(self, replicate: int, step: int) -> pa.Table:
-        """One row for each agent and each item that a model was asked about."""
-        return from_parquet(self._read(replicate, step, "decisions.parquet"))
+    def table(self, replicate: int, step: int, name: str) -> pa.Table | None:
+        has = name in self.record(replicate, step).files
+        return from_parquet(self._read(replicate, step, name)) if has else None
+
+    def path(self, replicate: int, step: int, name: str) -> Path:
+        return self._step_folder(replicate, step) / name
 
     def _read(self, replicate: int, step: int, name: str) -> bytes:
         sha256 = self.record(replicate, step).files[name]
-        return read_verified(self._step_folder(replicate, step) / name, sha256)
+        return read_verified(self.path(replicate, step, name), sha256)
 
     def _step_folder(self, replicate: int, step: int) -> Path:
         if self.parent and step < self.fork:
             return self.parent._step_folder(replicate, step)
         return self._folder / f"replicate-{replicate}" / f"step-{step:06}"
-
-
-def _trace_files(step: Step) -> dict[str, bytes]:
-    traces, ids = step.decisions.traces, step.rows["agent_id"]
-    decisions = [
-        pa.table(
-            {
-                "round": np.zeros(len(ids), np.int16),
-                "agent_id": ids,
-                "item": pa.repeat(item, len(ids)),
-                "source": categorical(trace.source, SOURCES),
-                "status": categorical(trace.status, STATUSES),
-                "situation": trace.of_agent,
-                "fallback": trace.fallback,
-            }
-        )
-        for item, trace in traces.items()
-    ]
-    situations = [{"item": i, **vars(s)} for i, trace in traces.items() for s in trace.situations]
-    return {
-        "decisions.parquet": _compact(pa.concat_tables(decisions)),
-        "situations.parquet": to_parquet(pa.Table.from_pylist(situations)),
-    }
-
-
-def _compact(table: pa.Table) -> bytes:
-    # Ids mostly count upward, so their differences take almost no room.
-    return to_parquet(
-        table,
-        use_dictionary=[name for name in table.column_names if name != "agent_id"],
-        column_encoding={"agent_id": "DELTA_BINARY_PACKED"},
-    )

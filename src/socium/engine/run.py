@@ -1,13 +1,21 @@
-"""Carrying a run to its end from wherever it stands."""
+"""Carrying a run to its end from wherever it stands, and going over it again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
-from socium.engine.behavior import Behavior
+from socium.engine.behavior import Behavior, Decisions, Observation
+from socium.engine.draws import Draws
+from socium.engine.interventions import audience
+from socium.engine.items import Actions, taken
 from socium.engine.panel import Panel, maker
-from socium.engine.scenario import State
-from socium.engine.step import Simulation, take_steps
+from socium.engine.scenario import Scenario
+from socium.engine.simulation import Simulation
+from socium.engine.state import State
+from socium.engine.step import Course, Step, Watch
 from socium.errors import SociumError
+from socium.tables.columns import Codes, places_in
 
 
 @dataclass(frozen=True)
@@ -18,33 +26,83 @@ class Run:
     """The run that this one branches from."""
 
     def complete(self, behavior: Behavior, after_step: Callable[[], None]) -> None:
-        made_by = maker(self.simulation.scenario.revision)
+        made_by, steps = maker(self.simulation.scenario.revision), self.simulation.steps
         for replicate in range(self.simulation.replicates):
             start = self.panel.next_step(replicate)
-            if start == self.simulation.steps:
+            if start == steps:
                 continue
             if start > self.panel.fork:
                 self._check_reproduces(behavior, replicate, start - 1, made_by)
             elif self.parent:
                 self.parent._check_reproduces(behavior, replicate, start, made_by)
-            state = self._state_before(replicate, start)
-            for step in take_steps(self.simulation, behavior, replicate, start, state):
-                self.panel.commit(step, made_by)
+            course = self.course(replicate, start, behavior.history)
+            for _ in range(start, steps):
+                self.panel.commit(course.advance(behavior), made_by)
                 after_step()
 
-    def _state_before(self, replicate: int, step: int) -> State:
-        return self.panel.state(replicate, step - 1) if step else self.simulation.setup(replicate)
+    def course(self, replicate: int, start: int, history: int = 0) -> Course:
+        """A replicate as it stood before a step. Replaying the steps before it gives its memory."""
+        first = max(0, start - history)
+        audiences = {
+            index: self.audience(replicate, index)
+            for index, change in enumerate(self.simulation.interventions)
+            if change.is_selective and change.at < first
+        }
+        state = self.state_before(replicate, first)
+        course = Course(self.simulation, replicate, state, first, audiences)
+        for step in range(first, start):
+            course.advance(_Replay(self.panel, history))
+            course.state = self.state_before(replicate, step + 1)
+        return course
+
+    def replay(self, replicate: int, watch: Watch | None = None) -> Iterator[Step]:
+        """The stored steps again, from their stored actions alone."""
+        course = Course.begin(self.simulation, replicate)
+        for _ in range(self.panel.next_step(replicate)):
+            yield course.advance(_Replay(self.panel), watch)
+
+    def state_before(self, replicate: int, step: int) -> State:
+        if not step:
+            return self.simulation.setup(replicate).survivors()
+        stored = self.panel.state(replicate, step - 1)[0]
+        return self.simulation.placed(stored, replicate).survivors()
+
+    def after(self, replicate: int, step: int) -> tuple[State, Actions]:
+        """What a stored step's measures are computed from."""
+        state, rows = self.panel.state(replicate, step)
+        items = self.simulation.scenario_at(step).items()
+        return self.simulation.placed(state, replicate), taken(items, rows)
+
+    def audience(self, replicate: int, index: int) -> Codes:
+        simulation = self.simulation
+        at = simulation.interventions[index].at
+        before, draws = self.state_before(replicate, at), Draws(simulation.seed, replicate, at)
+        return audience(simulation.interventions, index, simulation.scenario_at(at), before, draws)
 
     def _check_reproduces(self, behavior: Behavior, replicate: int, step: int, now: str) -> None:
         """Before building on steps that other code or hardware made, redo one of them."""
         stored = self.panel.record(replicate, step)
         if stored.made_by == now:
             return
-        state = self._state_before(replicate, step)
-        again = next(take_steps(self.simulation, behavior, replicate, step, state))
+        again = self.course(replicate, step, behavior.history).advance(behavior)
         if again.digest() != stored.digest:
             raise SociumError(
                 f"Step {step} was made with {stored.made_by}, and comes out differently with "
                 f"{now}. Going on would pass that difference off as an effect. Make a fresh "
                 "control run: create the study under a new name, run it, and branch from that."
             )
+
+
+class _Replay(Behavior):
+    def __init__(self, panel: Panel, history: int = 0) -> None:
+        self.history = history
+        self._rounds = lru_cache(1)(panel.rounds)
+
+    def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
+        rows = self._rounds(draws.replicate, draws.step).get(draws.round)
+        if not rows or (places := places_in(rows["agent_id"].to_numpy(), seen.ids)).min() < 0:
+            raise SociumError(
+                f"Step {draws.step} cannot be replayed: other agents act now than did then. The "
+                "scenario's code or the platform has changed since."
+            )
+        return Decisions.stored(scenario.items(), rows.take(places))

@@ -1,67 +1,62 @@
 """A scenario owns the world: what agents see, what they can do, and what follows."""
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
-
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from socium.engine.draws import Draws
 from socium.engine.items import Actions, Choice, Item
+from socium.engine.measures import Measure, Metrics, metrics_of
+from socium.engine.messages import Message
+from socium.engine.state import Mask, State
 from socium.population.roster import Roster
-from socium.schema import Section
+from socium.schema import Section, keyword_arguments
 from socium.stats.keyed import Floats
 
-Columns = dict[str, NDArray[Any]]
-"""Named arrays with one entry per agent, in the roster's order."""
+View = dict[str, Any]
+"""An array has one entry for each agent. Any other value is seen by all."""
+Outcomes = Mapping[str, Any]
+"""For each measure, a value for each agent (NaN if undefined), or one for them all."""
 
 
 class Say(Protocol):
-    """Fills `$names` into a sentence, after putting the sentence into the study's language."""
+    """Gives a named sentence with its `$names` filled in, or other text through the glossary."""
 
     def __call__(self, sentence: str, /, **values: object) -> str: ...
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A mean over agents that is tracked at every step."""
-
-    name: str
-    label: str
-    headline: bool = True
-    topic: str = ""
-    """Shared by measures that are read together, such as the options of one question."""
-    item: str = ""
-    """The item that it is computed from, if it is computed from just one."""
-    share: bool = True
-    """Whether it lies between 0 and 1, and is read as a percentage."""
-
-
-@dataclass(frozen=True)
-class State:
-    agents: Columns = field(default_factory=dict)
-    world: dict[str, NDArray[Any]] = field(default_factory=dict)
-
-
 P = TypeVar("P", bound=Section)
+F = TypeVar("F", bound=Callable[..., State])
+
+
+def operation(method: F) -> F:
+    """Lets interventions call `method(self, state, chosen, draws, *, argument: type = default)`."""
+    method.arguments = keyword_arguments(method)  # type: ignore[attr-defined]
+    return method
 
 
 class Scenario(ABC, Generic[P]):
     """Holds no state of its own: one is made afresh, with that step's parameters, at each step."""
 
-    Params: ClassVar[type[Section]]
+    Params: ClassVar[type[Section]] = Section
     revision: ClassVar[int] = 1
     """Raised whenever a change to the code changes results."""
-    interacting: ClassVar[bool]
-    """Whether one agent's action can alter what another observes."""
+    interacting: ClassVar[bool] = True
+    """False only if agents never affect each other, all stay, and each measure is per agent."""
     changeable: ClassVar[tuple[str, ...]] = ()
     """The parameters that an intervention may set."""
+    labels: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For a state column of codes from 0, what the panel shows instead."""
+    sentences: ClassVar[Mapping[str, str]] = {}
+    """What `say` knows by name. A version freezes them, and a study can replace them."""
 
-    def __init__(self, params: P, roster: Roster) -> None:
+    def __init__(self, params: P, roster: Roster, signals: Mapping[str, float]) -> None:
         self.params = params
         self.roster = roster
+        self.size = len(roster)
+        self.signals = signals
+        """Each series' latest published value."""
 
     @abstractmethod
     def items(self) -> list[Item]:
@@ -71,30 +66,76 @@ class Scenario(ABC, Generic[P]):
     def measures(self) -> list[Measure]: ...
 
     @abstractmethod
-    def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
-        """Each measure for each agent, from one step of the panel alone; NaN if undefined."""
+    def outcomes(self, state: State, actions: Actions) -> Outcomes:
+        """From a step's state and last actions. For a subgroup, it is given only those agents."""
 
-    def choices(self) -> list[Choice]:
-        return [item for item in self.items() if isinstance(item, Choice)]
+    def rounds(self) -> int:
+        """How often agents observe and act within a step."""
+        return 1
 
     def setup(self, draws: Draws) -> State:
         return State()
 
-    def observe(self, state: State) -> Columns:
-        """Each agent's own slice of the world."""
+    def acting(self, state: State, draws: Draws) -> Mask | None:
+        """Who has a decision to make, if not everyone."""
+        return None
+
+    def observe(self, state: State, draws: Draws) -> View:
         return {}
 
-    def describe(self, view: Mapping[str, Any], say: Say) -> list[str]:
-        """One agent's slice in words: the situation, never what to do about it."""
+    def tell(self, state: State, draws: Draws) -> list[Message]:
+        """What agents hear from each other or from the world, in words."""
         return []
+
+    def describe(self, view: View, say: Say) -> list[str]:
+        """One agent's view in figures: the situation, never what to do about it."""
+        return [
+            f"{name.replace('_', ' ')}: {value:.3g}"
+            if isinstance(value, float)
+            else f"{name}: {value}"
+            for name, value in view.items()
+        ]
+
+    def narrate(self, view: View, say: Say) -> list[str]:
+        """The same, as a person would put it."""
+        raise NotImplementedError
+
+    def rule(self, view: View, draws: Draws) -> Actions:
+        raise NotImplementedError
+
+    def explain(self, view: View, say: Say) -> str:
+        """The rule in words, for a study that asks a model to follow it."""
+        raise NotImplementedError
 
     def apply(self, state: State, actions: Actions, draws: Draws) -> State:
         """An agent whose action is missing does nothing."""
         return state
 
+    def reward(self, state: State, actions: Actions, draws: Draws) -> Floats:
+        """What each agent gained in the round that led to `state`. A policy learns to raise it."""
+        raise NotImplementedError
 
-class Ruled(ABC):
-    """A scenario that comes with its own rule of behaviour."""
+    def metrics(self, state: State, actions: Actions) -> Metrics:
+        if not len(state):
+            return dict.fromkeys(measure.name for measure in self.measures())
+        found, weights = self.outcomes(state, actions), self.roster.weights_of(state.ids)
+        return metrics_of(self.measures(), found, len(state), weights, each=not self.interacting)
 
-    @abstractmethod
-    def rule(self, view: Columns, draws: Draws) -> Actions: ...
+    def choices(self) -> list[Choice]:
+        return [item for item in self.items() if isinstance(item, Choice)]
+
+    @classmethod
+    def has(cls, method: str) -> bool:
+        """Whether it defines one of the optional methods, such as `rule`."""
+        return getattr(cls, method) is not getattr(Scenario, method)
+
+    @classmethod
+    def operations(cls) -> dict[str, type[Section]]:
+        """Each operation's arguments."""
+        found = inspect.getmembers(cls, lambda member: hasattr(member, "arguments"))
+        return {name: method.arguments for name, method in found}
+
+    @classmethod
+    def translated(cls, language: str) -> Mapping[str, str]:
+        """Its sentences by name, and its questions and options by their text, in a language."""
+        return {}

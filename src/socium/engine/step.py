@@ -1,47 +1,30 @@
-"""The one step function, which serves live runs, rehearsals, branches and resumes."""
+"""The one step function, which serves live runs, rehearsals, branches, resumes and replay."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from socium.engine.behavior import Behavior, Decisions, Observation
-from socium.engine.draws import SETUP, Draws
-from socium.engine.interventions import Intervention, messages_by, settings_at
-from socium.engine.items import parts
-from socium.engine.scenario import Scenario, State
-from socium.population.roster import Roster
-from socium.schema import Section, parse
-from socium.signals.bundle import Bundle
-from socium.stats.intervals import weighted_mean
+from socium.engine.behavior import Behavior, Decisions, Observation, Round
+from socium.engine.draws import Draws
+from socium.engine.groups import state_columns
+from socium.engine.interventions import audience, briefing_at, in_order
+from socium.engine.measures import Metrics
+from socium.engine.messages import Message
+from socium.engine.scenario import Scenario
+from socium.engine.simulation import Simulation
+from socium.engine.state import ALIVE, State, followed_by
+from socium.schema import parse
+from socium.signals.bundle import Briefing
+from socium.tables.columns import Codes
 
-
-@dataclass(frozen=True)
-class Simulation:
-    """Everything that a run reads, apart from its behaviour."""
-
-    scenario: type[Scenario[Any]]
-    params: Section
-    roster: Roster
-    bundle: Bundle
-    interventions: Sequence[Intervention]
-    seed: int
-    steps: int
-    replicates: int
-
-    def scenario_at(self, step: int) -> Scenario[Any]:
-        return self.scenario(self.params_with(settings_at(self.interventions, step)), self.roster)
-
-    def params_with(self, settings: dict[str, Any]) -> Section:
-        if not settings:
-            return self.params
-        return parse(type(self.params), self.params.model_dump() | settings, "set")
-
-    def setup(self, replicate: int) -> State:
-        return self.scenario_at(SETUP).setup(Draws(self.seed, replicate, SETUP))
+Watch = Callable[[Round, State, Decisions], None]
+"""Hears of each round: those who acted, the state that followed, and everyone's actions."""
 
 
 @dataclass(frozen=True)
@@ -50,50 +33,119 @@ class Step:
 
     replicate: int
     number: int
+    scenario: Scenario[Any]
     state: State
-    decisions: Decisions
-    rows: pa.Table
-    metrics: dict[str, float | None]
+    rounds: list[tuple[Codes, Decisions]]
+    """For each round, the agents who acted and what they did."""
+    last: Decisions
+    """Of the last round, for every agent."""
+
+    @cached_property
+    def rows(self) -> pa.Table:
+        own = state_columns(self.scenario, self.state) | self.last.columns(self.scenario.items())
+        return pa.table({"agent_id": self.state.ids, **own})
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return self.scenario.metrics(self.state, self.last.actions)
 
     def digest(self) -> str:
         """A hash of values, not of files, so that it does not depend on how they are stored."""
-        hashed = hashlib.sha256()
-        for part in (self.state.agents, self.state.world, self.decisions.actions):
+        hashed, state = hashlib.sha256(), self.state
+        actions = (decisions.actions for _, decisions in self.rounds)
+        for part in ({"ids": state.ids}, state.agents, state.world, *actions):
             for name, values in sorted(part.items()):
                 hashed.update(f"{name} {values.dtype.str} {values.shape}".encode())
-                is_text = values.dtype == object
-                hashed.update(json.dumps(values.tolist()).encode() if is_text else values.tobytes())
+                if values.dtype == object:
+                    hashed.update(json.dumps(values.tolist()).encode())
+                else:
+                    hashed.update(np.ascontiguousarray(values).view(np.uint8).data)
         return hashed.hexdigest()
 
 
-def take_steps(
-    simulation: Simulation, behavior: Behavior, replicate: int, start: int, state: State
-) -> Iterator[Step]:
-    """The steps from `start` to the end, given the state just before `start`."""
-    for number in range(start, simulation.steps):
-        step = _take_step(simulation, behavior, Draws(simulation.seed, replicate, number), state)
-        state = step.state
-        yield step
+@dataclass
+class Course:
+    """One replicate as it goes along. All that it holds can be rebuilt from the panel."""
 
+    simulation: Simulation
+    replicate: int
+    state: State
+    number: int = 0
+    """Of the next step."""
+    audiences: dict[int, Codes] = field(default_factory=dict)
+    """For each selective intervention that has begun, by its place in the schedule."""
+    memory: list[Round] = field(default_factory=list)
 
-def _take_step(simulation: Simulation, behavior: Behavior, draws: Draws, state: State) -> Step:
-    roster, scenario = simulation.roster, simulation.scenario_at(draws.step)
-    seen = Observation(
-        view=scenario.observe(state),
-        briefing=simulation.bundle.at(draws.step),
-        messages=messages_by(simulation.interventions, roster, draws),
-    )
-    decisions = behavior.decide(scenario, seen, draws)
-    state = scenario.apply(state, decisions.actions, draws)
+    @classmethod
+    def begin(cls, simulation: Simulation, replicate: int) -> "Course":
+        return cls(simulation, replicate, simulation.setup(replicate))
 
-    actions = {
-        name: values
-        for part in parts(*scenario.items())
-        for name, values in part.columns(decisions.actions[part.name]).items()
-    }
-    source = decisions.sources(len(roster))
-    rows = pa.table({"agent_id": roster.ids, **state.agents, **actions, "source": source})
-    metrics = {
-        name: weighted_mean(v, roster.weights) for name, v in scenario.outcomes(rows).items()
-    }
-    return Step(draws.replicate, draws.step, state, decisions, rows, metrics)
+    def advance(self, behavior: Behavior, watch: Watch | None = None) -> Step:
+        simulation, number = self.simulation, self.number
+        scenario, now = (
+            simulation.scenario_at(number),
+            Draws(simulation.seed, self.replicate, number),
+        )
+        self.state = self.state.survivors()
+        messages = self._intervene(scenario, now)
+        briefing = briefing_at(simulation.interventions, simulation.bundle, number)
+        self.memory = [past for past in self.memory if past.draws.step >= number - behavior.history]
+        rounds = []
+        for index in range(scenario.rounds()):
+            draws = replace(now, round=index, ids=self.state.ids)
+            played, everyone = self._play(scenario, behavior, draws, briefing, messages)
+            rounds.append((played.seen.ids, played.decisions))
+            self.memory += [played] * bool(behavior.history)
+            if watch:
+                watch(played, self.state, everyone)
+        self.number += 1
+        return Step(self.replicate, number, scenario, self.state, rounds, everyone)
+
+    def _intervene(self, scenario: Scenario[Any], now: Draws) -> list[Message]:
+        """Carries out operations, and gives every message sent so far."""
+        schedule, messages = self.simulation.interventions, list[Message]()
+        begun = [(index, change) for index, change in in_order(schedule) if change.at <= now.step]
+        for index, change in begun:
+            if change.is_selective and change.at == now.step:
+                self.audiences[index] = audience(schedule, index, scenario, self.state, now)
+        for index, change in begun:
+            to, age = self.audiences.get(index), max(0, now.step - change.last_fired)
+            if change.do and not age:
+                ids = self.state.ids
+                chosen = np.ones(len(ids), bool) if to is None else np.isin(ids, to)
+                args = parse(scenario.operations()[change.do], change.args, "args")
+                done = getattr(scenario, change.do)(
+                    self.state, chosen, now.among(ids), **dict(args)
+                )
+                self.state = followed_by(self.state, done, change.do)
+            for text, private in ((change.broadcast, False), (change.message, True)):
+                messages += [Message(text, to, private, age)] if text else []
+        return messages
+
+    def _play(
+        self,
+        scenario: Scenario[Any],
+        behavior: Behavior,
+        draws: Draws,
+        briefing: Briefing,
+        messages: Sequence[Message],
+    ) -> tuple[Round, Decisions]:
+        before, items = self.state, scenario.items()
+        acting, alive = scenario.acting(before, draws), before.agents.get(ALIVE)
+        if alive is not None:
+            acting = alive if acting is None else alive & acting
+        told = cache(partial(scenario.tell, before, draws))
+        seen = Observation(before.ids, scenario.observe(before, draws), briefing, [*messages], told)
+        seen = seen if acting is None else seen.among(acting)
+        theirs = draws.among(seen.ids)
+        if len(seen.ids):
+            decided = behavior.decide(scenario, replace(seen, memory=tuple(self.memory)), theirs)
+        else:
+            decided = Decisions.joined(items, 0, [])
+        everyone = decided
+        if acting is not None:
+            everyone = Decisions.joined(items, len(before), [(acting, decided)])
+        self.state = followed_by(before, scenario.apply(before, everyone.actions, draws), "apply")
+        if len(self.state) > len(before):
+            everyone = Decisions.joined(items, len(self.state), [(slice(len(before)), everyone)])
+        return Round(scenario, seen, decided, theirs), everyone

@@ -1,6 +1,7 @@
 """What a person allowed a version to spend on models, and what it has spent."""
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -53,6 +54,10 @@ class Cap(Record):
     @classmethod
     def of(cls, usage: Usage) -> Self:
         return cls(calls=usage.calls, tokens=usage.tokens, cost=usage.cost)
+
+    @classmethod
+    def total(cls, caps: Iterable[Self]) -> Self:
+        return cls.of(sum((Usage(cap.calls, cap.tokens, cost=cap.cost) for cap in caps), Usage()))
 
     def passed_by(self, usage: Usage) -> str | None:
         """The first of the three limits that `usage` is over."""

@@ -68,7 +68,7 @@ class Rehearsal:
 
 def _made_up(request: Request) -> Reply:
     if isinstance(request, Generate):
-        value = request.shape.check(request.shape.example())
+        value = request.shape.check(request.shape.example(int(request.key[-8:], 16) / 16**8))
         # Real texts all differ, so whatever is asked about them is asked once for each.
         return Reply(value=value + request.key if isinstance(value, str) else value)
     assert isinstance(request, Score | Rate)

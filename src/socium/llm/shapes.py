@@ -50,8 +50,8 @@ class Shape(ABC):
         """What a JSON value means."""
 
     @abstractmethod
-    def example(self) -> Any:
-        """A JSON value that passes, for rehearsals."""
+    def example(self, luck: float) -> Any:
+        """A JSON value that passes, for rehearsals. It varies with `luck`, from 0 to under 1."""
 
     @abstractmethod
     def tokens(self) -> int:
@@ -95,8 +95,8 @@ class Letter(Shape):
             raise Malformed("It names none of the options.")
         return int(labels.index(value))
 
-    def example(self) -> str:
-        return "A"
+    def example(self, luck: float) -> str:
+        return label(int(luck * len(self.options)))
 
     def tokens(self) -> int:
         # Room to repeat the option's text, as models do when nothing stops them.
@@ -140,7 +140,7 @@ class Letters(Shape):
             raise Invalid(f"It names {len(picked)} options, not {self.least} to {self.most}.")
         return picked
 
-    def example(self) -> list[str]:
+    def example(self, luck: float) -> list[str]:
         return [label(n) for n in range(self.least)]
 
     def tokens(self) -> int:
@@ -176,7 +176,10 @@ class Quantity(Shape):
             raise Invalid(f"{value:g} is above {self.high:g}.")
         return float(value)
 
-    def example(self) -> float:
+    def example(self, luck: float) -> float:
+        if self.low is not None and self.high is not None:
+            step = luck * (self.high - self.low)
+            return self.low + (math.floor(step) if self.whole else step)
         return next(bound for bound in (self.low, self.high, 0) if bound is not None)
 
     def tokens(self) -> int:
@@ -210,7 +213,7 @@ class Words(Shape):
             raise Invalid("It is not valid Unicode.")
         return value.strip()
 
-    def example(self) -> str:
+    def example(self, luck: float) -> str:
         return "word " * (self.most // 2 + 1)
 
     def tokens(self) -> int:
@@ -238,8 +241,8 @@ class Fields(Shape):
             raise Malformed("It does not have exactly the fields that were asked for.")
         return {name: shape.check(value[name]) for name, shape in self.parts}
 
-    def example(self) -> Any:
-        return {name: shape.example() for name, shape in self.parts}
+    def example(self, luck: float) -> Any:
+        return {name: shape.example(luck) for name, shape in self.parts}
 
     def tokens(self) -> int:
         return 12 + sum(6 + len(name) // 2 + shape.tokens() for name, shape in self.parts)
@@ -262,7 +265,7 @@ class Percentages(Fields):
             raise Invalid(f"Its percentages add up to {sum(shares):g}, not 100.")
         return shares
 
-    def example(self) -> dict[str, float]:
+    def example(self, luck: float) -> dict[str, float]:
         return {name: round(100 / len(self.parts), 1) for name, _ in self.parts}
 
     def tokens(self) -> int:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from socium.population.fit import Fit
 from socium.population.pools import ID, WEIGHT, PoolInfo
@@ -25,6 +26,22 @@ class Roster:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def places(self, ids: Codes) -> Codes:
+        """The rows with these agents' personas. A newcomer has that of a founder."""
+        return self._by_id[ids % len(self)]
+
+    def weights_of(self, ids: Codes) -> NDArray[np.float64] | None:
+        """None if all agents weigh the same."""
+        return None if self._is_even else self.weights[self.places(ids)]
+
+    @cached_property
+    def _by_id(self) -> Codes:
+        return np.argsort(self.ids)
+
+    @cached_property
+    def _is_even(self) -> bool:
+        return bool(self.weights.min() == self.weights.max())
 
     @cached_property
     def people(self) -> Codes:

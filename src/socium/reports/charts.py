@@ -1,6 +1,7 @@
 """Charts as SVG. Text from a study enters only as data or titles, never as a Vega expression."""
 
 import json
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,14 +9,16 @@ import altair as alt
 import vl_convert
 
 from socium.analysis.effects import Effect
-from socium.analysis.estimates import Point
+from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import Share
 from socium.population.fit import FitRow
-from socium.reports.wording import GROUPS
+from socium.workflows.series_results import CellResult
 
 # Distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREY, INK = "#0b66a8", "#d9600b", "#98a1ab", "#1d2733"
+PALETTE = [BLUE, ORANGE, "#009e73", "#cc79a7", INK, "#56b4e9", "#e69f00", GREY]
 WIDTH, HEIGHT, ROW = 360, 210, 19
+MOST_POINTS = 24
 
 
 def trajectories(
@@ -32,53 +35,98 @@ def trajectories(
     band = base.mark_area(opacity=0.14).encode(low, y2="high:Q")
     # The first arm is drawn last, so that it shows where the arms coincide.
     lines = [
-        _only(base, "arm", arm).mark_line(point=steps <= 24, strokeWidth=2).encode(y)
+        _only(base, "arm", arm).mark_line(point=steps <= MOST_POINTS, strokeWidth=2).encode(y)
         for arm in reversed(list(arms))
     ]
     return _svg(alt.layer(band, *lines, *_fork_mark(fork)), title, HEIGHT)
 
 
-def effects(found: Sequence[Effect], title: str, days: Sequence[str], fork: int | None) -> str:
-    groups = list(dict.fromkeys(effect.group for effect in found))
+def effects(
+    found: Sequence[Effect],
+    groups: Mapping[str, str],
+    title: str,
+    days: Sequence[str],
+    fork: int | None,
+) -> str:
+    """`groups` has each one's label."""
+    few, places = found[-1].step < MOST_POINTS, {name: n for n, name in enumerate(groups)}
     rows = [
         {
-            "group": GROUPS[e.group],
-            "step": e.step + 0.13 * (groups.index(e.group) - (len(groups) - 1) / 2),
-            **{
-                k: v if v is None or not e.share else 100 * v
-                for k, v in e
-                if k in ("value", "low", "high")
-            },
+            "group": groups[e.group],
+            "step": e.step + 0.13 * few * (places[e.group] - (len(groups) - 1) / 2),
+            **_scaled(e, 100 if e.share else 1),
         }
         for e in found
     ]
     base = _chart(rows).encode(
-        _step_axis(found[-1].step + 1, days),
-        _colour("group", [GROUPS[group] for group in groups], [INK, ORANGE, GREY]),
+        _step_axis(found[-1].step + 1, days), _colour("group", groups.values(), [INK, ORANGE, GREY])
     )
     y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="~f"))
+    spread = base.mark_rule(strokeWidth=1.8) if few else base.mark_area(opacity=0.14)
     layers = [
         _chart([{"value": 0}]).mark_rule(color=GREY).encode(y),
-        base.mark_point(filled=True, size=42, opacity=1).encode(y),
-        base.mark_rule(strokeWidth=1.8).encode(y="low:Q", y2="high:Q"),
+        (base.mark_point(filled=True, size=42, opacity=1) if few else base.mark_line()).encode(y),
+        spread.encode(y="low:Q", y2="high:Q"),
     ]
     return _svg(alt.layer(*layers, *_fork_mark(fork)), title, HEIGHT)
 
 
-def model_against_people(shares: Sequence[Share], title: str) -> str:
-    sides = {"Real respondents": "real", "Model": "model"}
+def sweep(cells: Sequence[CellResult], title: str) -> str:
+    """Against the first swept key, with a curve for each combination of the others."""
+    swept, *others = cells[0].labels
+    points = cells[0].share and bool(cells[0].control)
     rows = [
-        {"row": _row_name(s.field, s.level), "who": who, **getattr(s, side).model_dump()}
-        for s in shares
-        for who, side in sides.items()
+        {"x": cell.labels[swept], "curve": ", ".join(f"{n} {cell.labels[n]}" for n in others)}
+        | _scaled(cell, 100 if points else 1)
+        for cell in cells
+    ]
+    base = _chart(rows).encode(
+        alt.X(
+            "x:Q", title=swept, scale=alt.Scale(zero=False, padding=10), axis=alt.Axis(grid=False)
+        ),
+        _colour("curve", dict.fromkeys(row["curve"] for row in rows), PALETTE),
+    )
+    axis = _percent_axis() if cells[0].share and not points else alt.Axis(tickCount=5)
+    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=bool(cells[0].control)), axis=axis)
+    bars = base.mark_rule(strokeWidth=1.8).encode(y="low:Q", y2="high:Q")
+    return _svg(
+        alt.layer(base.mark_line(point=True, strokeWidth=1.5).encode(y), bars), title, HEIGHT
+    )
+
+
+def estimates(
+    sides: Mapping[str, Mapping[str, Estimate]], title: str, percent: bool, effects: bool = False
+) -> str:
+    """A row for each name, and in it a point with its interval for each side."""
+    rows = [
+        {"row": row, "who": who, **_scaled(estimate, 100 if percent and effects else 1)}
+        for who, own in sides.items()
+        for row, estimate in own.items()
     ]
     base = _chart(rows).encode(_row_axis(), _colour("who", sides, [INK, ORANGE]))
-    scale = alt.Scale(domain=[0, 1], clamp=True)
-    dots = base.mark_point(filled=True, size=55, opacity=1).encode(
-        alt.X("value:Q", title=None, scale=scale, axis=_percent_axis())
+    shares = percent and not effects
+    scale = alt.Scale(domain=[0, 1], clamp=True) if shares else alt.Scale(zero=effects, padding=8)
+    x = alt.X(
+        "value:Q",
+        title=None,
+        scale=scale,
+        axis=_percent_axis() if shares else alt.Axis(tickCount=5),
     )
-    bars = base.mark_rule(strokeWidth=1.8).encode(x="low:Q", x2="high:Q")
-    return _svg(alt.layer(dots, bars), title, ROW * len(shares), WIDTH - 90)
+    layers = [
+        base.mark_point(filled=True, size=55, opacity=1).encode(x),
+        base.mark_rule(strokeWidth=1.8).encode(x="low:Q", x2="high:Q"),
+        *[_chart([{"value": 0}]).mark_rule(color=GREY).encode(x)] * effects,
+    ]
+    return _svg(alt.layer(*layers), title, ROW * len(rows) // len(sides), WIDTH - 90)
+
+
+def model_against_people(shares: Sequence[Share], title: str) -> str:
+    sides = {"Real respondents": "real", "Model": "model"}
+    rows = {
+        who: {_row_name(share.field, share.level): getattr(share, side) for share in shares}
+        for who, side in sides.items()
+    }
+    return estimates(rows, title, percent=True)
 
 
 def fit(found: Sequence[FitRow]) -> str:
@@ -100,6 +148,10 @@ def fit(found: Sequence[FitRow]) -> str:
         target.mark_tick(thickness=1.5, size=15, opacity=1),
     ]
     return _svg(alt.layer(*layers), "Share of the population", ROW * len(found), WIDTH - 90)
+
+
+def _scaled(estimate: Estimate, factor: float) -> dict[str, Any]:
+    return {k: v and factor * v for k, v in estimate if k in Estimate.model_fields}
 
 
 def _only(chart: alt.Chart, field: str, value: str) -> alt.Chart:
@@ -150,7 +202,7 @@ def _fork_mark(fork: int | None) -> list[alt.Chart]:
 
 def _svg(layers: Any, title: str, height: int, width: int = WIDTH) -> str:
     chart = (
-        layers.properties(title=title, width=width, height=height)
+        layers.properties(title=textwrap.wrap(title, 62), width=width, height=height)
         .configure(font="Helvetica, Arial, sans-serif", background="transparent")
         .configure_title(anchor="start", fontSize=13, color=INK, offset=8, limit=WIDTH + 60)
         .configure_view(stroke=None)

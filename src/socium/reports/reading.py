@@ -1,6 +1,7 @@
 """A finished version read beside its control: what the report and the assistant both draw on."""
 
 import math
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,15 +9,18 @@ from socium.analysis.effects import Effect, Group
 from socium.analysis.estimates import Point
 from socium.analysis.realism import Realism
 from socium.analysis.replies import Steadiness
-from socium.engine.scenario import Measure
+from socium.engine.measures import Endpoint, Measure, endpoints
+from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.reports import wording
+from socium.reports import series_wording, wording
 from socium.schema import Record
+from socium.study_state.series import Series, named
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 from socium.workflows.results import Comparison, Results, compare, control_for, finished, results
+from socium.workflows.series_results import CellResult, Task, series_results
 
-MOST_STEPS = 12
+MOST_STEPS, MOST_CELLS = 12, 200
 
 
 @dataclass(frozen=True)
@@ -27,28 +31,34 @@ class Reading:
     comparison: Comparison | None
     measures: list[Measure]
     """The headline measures that both versions have."""
+    ends: list[Endpoint]
     findings: list[str]
     warnings: list[str]
 
 
 class Summary(Record):
     ref: str
-    against: str | None
+    against: str | None = None
     findings: list[str]
     warnings: list[str]
     interval: str
-    points: list[Point]
-    effects: list[Effect]
-    groups: list[Group]
-    realism_of: str
-    realism: list[Realism]
-    replies: Steadiness | None
+    points: list[Point] = []
+    effects: list[Effect] = []
+    endpoints: list[Effect | Point] = []
+    groups: list[Group] = []
+    realism_of: str | None = None
+    realism: list[Realism] = []
+    replies: Steadiness | None = None
+    cells: list[CellResult] = []
+    tasks: list[Task] = []
 
 
-def read(home: Home, ref: str, against: str | None) -> Reading:
+def read(home: Home, ref: str, against: str | None, by: str | None) -> Reading:
     node, version = finished(home, ref)
     own, control = results(home, node.ref), control_for(home, node, against)
-    comparison = compare(home, control, node.ref) if control else None
+    if by and not control:
+        raise SociumError(f"Subgroups are for effects, and {node.ref} is set against no version.")
+    comparison = compare(home, control, node.ref, by) if control else None
     shared = {point.measure for point in (comparison.effects if comparison else own.points)}
     known = [m for m in version.run.simulation.scenario_at(0).measures() if m.name in shared]
     measures = [measure for measure in known if measure.headline] or known
@@ -56,25 +66,44 @@ def read(home: Home, ref: str, against: str | None) -> Reading:
     if comparison:
         others = [w for w in comparison.warnings if w.removeprefix(f"{node.ref}: ") not in warnings]
         warnings += others
-    findings = wording.findings(measures, own, comparison)
-    return Reading(node, version, own, comparison, measures, findings, warnings)
+    findings = wording.findings(
+        endpoints(measures), own, comparison, not version.scenario.interacting
+    )
+    ends = endpoints(known if version.scenario.interacting else measures)
+    return Reading(node, version, own, comparison, measures, ends, findings, warnings)
 
 
-def summary(home: Home, ref: str, against: str | None) -> Summary:
+def summary(home: Home, ref: str, against: str | None, by: str | None = None) -> Summary:
     """Short enough for an assistant: rounded, at evenly spaced steps that end with the last."""
-    found = read(home, ref, against)
-    own, comparison = found.own, found.comparison
-    effects = comparison.effects if comparison else []
-    whole = Summary(
+    series = series_alone(home, ref, against, by)
+    whole = _of_series(home, series) if series else _of_version(read(home, ref, against, by), by)
+    return Summary.model_validate(_rounded(whole.model_dump()))
+
+
+def series_alone(home: Home, ref: str, against: str | None, by: str | None) -> Series | None:
+    if (series := named(home, ref)) and (against or by):
+        raise SociumError(f"against and by are for one version, such as {series.cells[0].ref}.")
+    return series
+
+
+def thinned(points: Sequence[Any], measures: Container[str], most: int = MOST_STEPS) -> list[Any]:
+    last = points[-1].step if points else 0
+    every = math.ceil((last + 1) / most)
+    return [p for p in points if (last - p.step) % every == 0 and p.measure in measures]
+
+
+def _of_version(found: Reading, by: str | None) -> Summary:
+    own, comparison, names = found.own, found.comparison, {m.name for m in found.measures}
+    effects = thinned(comparison.effects if comparison else [], names, 3 if by else MOST_STEPS)
+    return Summary(
         ref=own.ref,
         against=comparison.a if comparison else None,
         findings=found.findings,
         warnings=found.warnings,
         interval=(comparison or own).interval,
-        points=_thinned(own.points, found.measures),
-        effects=[
-            e for e in _thinned(effects, found.measures) if not e.low == e.high == e.value == 0
-        ],
+        points=thinned(own.points, names),
+        effects=[e for e in effects if not e.low == e.high == e.value == 0],
+        endpoints=[*(comparison or own).endpoints] * found.version.scenario.interacting,
         groups=comparison.groups if comparison else [],
         realism_of=own.realism_of,
         replies=own.steadiness,
@@ -83,13 +112,19 @@ def summary(home: Home, ref: str, against: str | None) -> Summary:
             for score in own.realism
         ],
     )
-    return Summary.model_validate(_rounded(whole.model_dump()))
 
 
-def _thinned(points: list[Any], measures: list[Measure]) -> list[Any]:
-    last, names = points[-1].step if points else 0, {measure.name for measure in measures}
-    every = math.ceil((last + 1) / MOST_STEPS)
-    return [p for p in points if (last - p.step) % every == 0 and p.measure in names]
+def _of_series(home: Home, series: Series) -> Summary:
+    found = series_results(home, series)
+    cut = [f"Only {MOST_CELLS} of {len(found.cells):,} results are given. Query its endpoints."]
+    return Summary(
+        ref=found.ref,
+        findings=series_wording.findings(found),
+        warnings=found.warnings + cut * (len(found.cells) > MOST_CELLS),
+        interval=found.interval,
+        cells=found.cells[:MOST_CELLS],
+        tasks=found.tasks,
+    )
 
 
 def _rounded(value: Any) -> Any:

@@ -4,64 +4,64 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from socium import __version__
 from socium.analysis.estimates import trajectories
 from socium.analysis.realism import Realism
-from socium.behaviors.llm import LlmSpec
+from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.draws import Draws
 from socium.engine.items import Text, parts
-from socium.engine.scenario import Measure
-from socium.home.disk import write_atomic
+from socium.engine.measures import Endpoint, Measure
 from socium.home.folder import Home
 from socium.population.fit import FitRow
 from socium.reports import wording
-from socium.reports.reading import read
-from socium.schema import Record
+from socium.reports.pages import MOST_CHARTS, Written, write_page
+from socium.reports.reading import read, series_alone
+from socium.reports.series_report import write_series_report
 from socium.study_state import checkpoints, runs
-from socium.study_state.model_review import money, ways_in_words
-from socium.study_state.review import design_in_words
+from socium.study_state.model_review import ways_in_words
+from socium.study_state.review import deciders_in_words, design_in_words
 from socium.study_state.spec_files import dump
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
-MOST_CHARTS = 12
 MOST_QUOTES = 8
 MOST_LEVELS_CHARTED = 12
 
 
-class Written(Record):
-    ref: str
-    path: str
-    findings: list[str]
-    warnings: list[str]
-
-
 def write_report(
-    home: Home, ref: str, out: Path | None = None, against: str | None = None
+    home: Home, ref: str, out: Path | None = None, against: str | None = None, by: str | None = None
 ) -> Written:
     """A branch is set against its parent by default. Without `out`, the file goes in the home."""
     from socium.reports import charts  # Altair takes a second to import.
 
-    found = read(home, ref, against)
+    if series := series_alone(home, ref, against, by):
+        return write_series_report(home, series, out)
+    found = read(home, ref, against, by)
     node, version, own, comparison = found.node, found.version, found.own, found.comparison
     control, baseline = Tree(home).open(comparison.a) if comparison else (None, None)
     arms = {_arm_name(control): trajectories(baseline.run)} if control and baseline else {}
     arms[_arm_name(node)] = own
     forks = [n.fork for n in (node, control) if n and n.fork is not None]
     fork = min(forks) if forks and (not comparison or comparison.exact) else None
-    days = _day_labels(version)
+    days, groups = _day_labels(version), comparison.groups if comparison else []
+    main = {g.name: g.label for g in groups if g.name in (EVERYONE, REACHED, NOT_REACHED)}
+
+    def subgroup_figure(end: Endpoint) -> str:
+        assert comparison
+        rows = {g.label: wording.effects_on(comparison, end)[g.name] for g in groups}
+        title = f"{end.label}: the effect{' in points' * end.share}"
+        return charts.estimates({"": rows}, title, end.share, effects=True)
 
     def figures(measure: Measure) -> list[str]:
         points = {a: [p for p in r.points if p.measure == measure.name] for a, r in arms.items()}
         drawn = [charts.trajectories(points, f"{measure.label}, all agents", days, fork)]
         if comparison:
-            effects = [e for e in comparison.effects if e.measure == measure.name]
+            effects = [
+                e for e in comparison.effects if e.measure == measure.name and e.group in main
+            ]
             title = (
                 f"{comparison.b} minus {comparison.a}" + ", in percentage points" * measure.share
             )
-            drawn.append(charts.effects(effects, title, days, fork))
+            drawn.append(charts.effects(effects, main, title, days, fork))
         return drawn
 
     def realism_figures(score: Realism) -> list[str]:
@@ -74,25 +74,28 @@ def write_report(
             for option in (options[:1] if len(options) == 2 else options[:MOST_CHARTS])
         ]
 
-    charted, behavior = _charted(version.draw.fit.rows), version.spec.behavior_spec()
-    page = _template().render(
+    charted = _charted(version.draw.fit.rows)
+    name = f"{node.ref}-against-{control.ref}" if against and control else node.ref
+    path = write_page(
+        "report.html",
+        out or home.path / "reports" / f"{name}.html",
         **vars(found),
+        title=version.spec.question or node.study,
+        by=by,
+        subgroup_figures=[subgroup_figure(end) for end in found.ends[:MOST_CHARTS] if by],
         control=baseline,
         figures=[(measure, figures(measure)) for measure in found.measures[:MOST_CHARTS]],
         realism=[(score, realism_figures(score)) for score in own.realism],
         fit_figure=charts.fit(charted) if charted else None,
-        design=design_in_words(node, version),
+        design=design_in_words(node, version) + deciders_in_words(version),
         prompt=_prompt(version),
-        ways=ways_in_words(version, behavior) if isinstance(behavior, LlmSpec) else [],
+        ways=ways_in_words(version, version.llm) if version.llm else [],
         texts=_texts(version),
         lineage=_lineage(home, [control, node] if control else [node]),
         versions_tried=len(Tree(home).nodes(node.study)),
         spec=dump(version.spec.model_dump(mode="json")),
     )
-    name = f"{node.ref}-against-{control.ref}" if against and control else node.ref
-    path = (out or home.path / "reports" / f"{name}.html").resolve()
-    write_atomic(path, page.encode())
-    return Written(ref=node.ref, path=str(path), findings=found.findings, warnings=found.warnings)
+    return Written(ref=node.ref, path=path, findings=found.findings, warnings=found.warnings)
 
 
 def _arm_name(node: Node) -> str:
@@ -110,8 +113,9 @@ def _charted(rows: list[FitRow]) -> list[FitRow]:
 
 
 def _prompt(version: Version) -> str | None:
-    """The last step's longest prompt, which has a broadcast in it if any has."""
-    traces = version.panel.traces(0, version.spec.run.steps - 1)
+    """The longest of the last step that asked, which has a broadcast in it if any has."""
+    steps = reversed(range(version.spec.run.steps if version.llm else 0))
+    traces = next(filter(None, (version.panel.traces(0, step) for step in steps)), {})
     return max((s.prompt for t in traces.values() for s in t.situations), key=len, default=None)
 
 
@@ -120,8 +124,9 @@ def _texts(version: Version) -> dict[str, list[str]]:
     asked = parts(*version.run.simulation.scenario_at(run.steps - 1).items())
     if not (texts := [part for part in asked if isinstance(part, Text)]):
         return {}
-    luck = Draws(run.seed, 0, run.steps - 1).uniform("quote", version.roster.ids)
-    rows = version.panel.rows(0, run.steps - 1).take(luck.argsort())
+    rows = version.panel.rows(0, run.steps - 1)
+    luck = Draws(run.seed, 0, run.steps - 1).uniform("quote", rows["agent_id"].to_numpy())
+    rows = rows.take(luck.argsort())
     return {t.question: rows[t.name].drop_null()[:MOST_QUOTES].to_pylist() for t in texts}
 
 
@@ -136,16 +141,3 @@ def _lineage(home: Home, nodes: list[Node]) -> list[dict[str, Any]]:
         run, approval = runs.status(home, node.ref), checkpoints.last_approval(home, node.key)
         entries[node.ref] = {"node": node, "run": run, "approval": approval}
     return list(entries.values())
-
-
-def _template() -> Any:
-    environment = Environment(
-        loader=PackageLoader("socium.reports", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"words": wording, "money": money, "socium_version": __version__}
-    environment.filters["count"] = "{:,}".format
-    return environment.get_template("report.html")

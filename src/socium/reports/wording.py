@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 
-from socium.analysis.effects import EVERYONE, NOT_REACHED, REACHED, Effect
+from socium.analysis.effects import Effect
 from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
-from socium.engine.scenario import Measure
+from socium.analysis.subgroups import EVERYONE, REACHED
+from socium.engine.measures import Endpoint
 from socium.workflows.results import Comparison, Results
 
-GROUPS = {EVERYONE: "All agents", REACHED: "Heard the broadcast", NOT_REACHED: "Did not hear it"}
+PAIRING = (
+    "Pairing: how many times as many replicates independent seeds would need for the same interval."
+)
 BASELINES = {
     CELLS: "looking up other respondents with the same persona",
     OVERALL: "giving everyone the overall shares",
@@ -41,7 +44,7 @@ def difference(point: Point, value: float | None) -> str:
     return text if set(text) <= set("0.") else ("+" if value > 0 else "\N{MINUS SIGN}") + text
 
 
-def difference_interval(effect: Effect) -> str:
+def difference_interval(effect: Point) -> str:
     if effect.low is None or effect.high is None:
         return "no interval"
     most = 1 if effect.share else math.inf
@@ -57,32 +60,37 @@ def level_interval(estimate: Estimate) -> str:
     return f"{percent(max(estimate.low, 0))} to {percent(min(estimate.high, 1))}"
 
 
-def last_effects(comparison: Comparison, measure: str) -> dict[str, Effect]:
-    """For each group, the effect at the last step."""
-    return {e.group: e for e in comparison.effects if e.measure == measure}
+def effects_on(comparison: Comparison, end: Endpoint) -> dict[str, Effect]:
+    """For each group."""
+    return {e.group: e for e in comparison.endpoints if e.measure == end.name}
 
 
-def last_point(results: Results, measure: str) -> Point:
-    return [point for point in results.points if point.measure == measure][-1]
+def point_of(results: Results, end: Endpoint) -> Point:
+    return next(point for point in results.endpoints if point.measure == end.name)
 
 
-def findings(measures: Sequence[Measure], own: Results, comparison: Comparison | None) -> list[str]:
-    """A sentence for each topic, with measures that are not picked for their effects."""
+def findings(
+    ends: Sequence[Endpoint], own: Results, comparison: Comparison | None, aimed: bool
+) -> list[str]:
+    """A sentence for each topic, with measures that are not picked for their effects.
+
+    `aimed` says that only those whom an intervention reaches can be affected.
+    """
     if comparison and all(group.identical for group in comparison.groups):
         return [f"There is no difference from {comparison.a}, for any agent at any step."]
-    topics: dict[str, list[Measure]] = {}
-    for measure in measures:
-        topics.setdefault(measure.topic or measure.name, []).append(measure)
+    topics: dict[tuple[str, bool], list[Endpoint]] = {}
+    for end in ends:
+        topics.setdefault((end.measure.topic or end.name, end.share), []).append(end)
     sentences = []
     for together in list(topics.values())[:MOST_TOPICS]:
-        named = together[0].topic and (len(topics) > 1 or len(together) > 1)
+        topic = together[0].measure.topic
         # The largest are chosen by their level, which says nothing of their effects.
-        largest = sorted(together, key=lambda m: -(last_point(own, m.name).value or 0))
-        shown = [measure for measure in together if measure in largest[:MOST_MEASURES]]
-        said = _effect(shown, comparison) if comparison else _level(shown, own)
+        largest = sorted(together, key=lambda end: -(point_of(own, end).value or 0))
+        shown = [end for end in together if end in largest[:MOST_MEASURES]]
+        said = _effect(shown, comparison, aimed) if comparison else _level(shown, own)
         if len(shown) < len(together):
             said += f" Those are the {len(shown)} largest shares of {len(together)}."
-        sentences.append(f'"{together[0].topic}" {said}' if named else said)
+        sentences.append(f'"{topic}" {said}' if topic and len(ends) > 1 else said)
     return sentences
 
 
@@ -93,7 +101,7 @@ def verdict(realism: Realism) -> str:
         gap = realism.model_minus[baseline]
         if gap.low is None:
             stands = "too uncertain to set against"
-        elif _spans_zero(gap):
+        elif spans_zero(gap):
             stands = "about the same as"
         else:
             stands = "better than" if gap.high is not None and gap.high < 0 else "worse than"
@@ -106,45 +114,53 @@ def verdict(realism: Realism) -> str:
     )
 
 
-def _level(measures: Sequence[Measure], own: Results) -> str:
+def _level(ends: Sequence[Endpoint], own: Results) -> str:
     parts: list[str] = []
-    for measure in measures:
-        point = last_point(own, measure.name)
+    for end in ends:
+        point = point_of(own, end)
         interval = _bracketed(point, level_interval(point), first=not parts)
-        parts.append(f"{_lowered(measure.label)} was {level(point, point.value)} {interval}")
-    return f"At the last step, the {'; '.join(parts)}."
+        parts.append(f"{_subject(end)} was {level(point, point.value)} {interval}")
+    return f"{'At the last step, the' if ends[0].over == 'last' else 'The'} {'; '.join(parts)}."
 
 
-def _effect(measures: Sequence[Measure], comparison: Comparison) -> str:
-    reached = any(group.name == REACHED for group in comparison.groups)
-    who = "Among the agents who heard the broadcast, the" if reached else "The"
-    effects = [last_effects(comparison, m.name)[REACHED if reached else EVERYONE] for m in measures]
-    if len(measures) > 1:
+def _effect(ends: Sequence[Endpoint], comparison: Comparison, aimed: bool) -> str:
+    group = next((g for g in comparison.groups if aimed and g.name == REACHED), None)
+    told = group and group.label.startswith("Heard")
+    who = (
+        f"Among the agents {'who ' if told else ''}{_lowered(group.label)}, the" if group else "The"
+    )
+    effects = [effects_on(comparison, end)[REACHED if group else EVERYONE] for end in ends]
+    if len(ends) > 1:
         parts = [
-            f"{_lowered(m.label)} {difference(e, e.value)} "
+            f"{_subject(end)} {difference(e, e.value)} "
             + _bracketed(e, difference_interval(e), first=e is effects[0])
-            for m, e in zip(measures, effects, strict=True)
+            for end, e in zip(ends, effects, strict=True)
         ]
-        return f"{who} differences from {comparison.a}, in percentage points: {'; '.join(parts)}."
-    [effect] = effects
+        unit = ", in percentage points" * ends[0].share
+        return f"{who} differences from {comparison.a}{unit}: {'; '.join(parts)}."
+    [effect], verb = effects, "ended at" if ends[0].over == "last" else "was"
     only_added = comparison.exact and all(change.before is None for change in comparison.changes)
     control = "without the intervention" if only_added else f"in {comparison.a}"
     unit = " percentage points" if effect.share else ""
     sentence = (
-        f"{who} {_lowered(measures[0].label)} ended at {level(effect, effect.b)}, against "
+        f"{who} {_subject(ends[0])} {verb} {level(effect, effect.b)}, against "
         f"{level(effect, effect.a)} {control}: {difference(effect, effect.value)}{unit} "
         f"{_bracketed(effect, difference_interval(effect), first=True)}."
     )
-    if effect.low is not None and _spans_zero(effect):
+    if effect.low is not None and spans_zero(effect):
         sentence += " That cannot be told from no effect."
     return sentence
+
+
+def _subject(end: Endpoint) -> str:
+    return _lowered(end.measure.label if end.over == "last" else end.label)
 
 
 def _bracketed(estimate: Estimate, interval: str, first: bool) -> str:
     return f"(95% interval {interval})" if first and estimate.low is not None else f"({interval})"
 
 
-def _spans_zero(estimate: Estimate) -> bool:
+def spans_zero(estimate: Estimate) -> bool:
     return estimate.low is None or estimate.high is None or estimate.low <= 0 <= estimate.high
 
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-import pyarrow as pa
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from socium.engine.items import Choice, Form, Item, Number, Part, Several, Text, parts
+from socium.engine.items import Actions, Choice, Form, Item, Number, Part, Several, Text, parts
+from socium.engine.measures import Measure
 from socium.engine.panel import RESERVED_COLUMNS
-from socium.engine.scenario import Measure, Scenario
+from socium.engine.scenario import Outcomes, Scenario
+from socium.engine.state import State
 from socium.errors import listed
 from socium.schema import Section
-from socium.stats.keyed import Floats
 from socium.tables.columns import fold
 
 MOST_OPTIONS = 400
@@ -130,31 +130,34 @@ class Survey(Scenario[SurveyParams]):
             for measure in _measures(part)
         ]
 
-    def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
-        found: dict[str, Floats] = {}
+    def outcomes(self, state: State, actions: Actions) -> Outcomes:
+        found: dict[str, Any] = {}
         for part in parts(*self.items()):
-            names = [measure.name for measure in _measures(part)]
+            names, taken = [measure.name for measure in _measures(part)], actions[part.name]
             if isinstance(part, Choice):
-                taken = part.taken(panel)
                 found |= {n: np.where(taken < 0, np.nan, taken == i) for i, n in enumerate(names)}
+            elif isinstance(part, Several):
+                found |= dict(zip(names, np.where(taken < 0, np.nan, taken).T, strict=True))
             elif isinstance(part, Text):
-                found[names[0]] = panel[part.name].is_valid().to_numpy().astype(float)
+                found[names[0]] = np.array([text is not None for text in taken])
             else:
-                found |= {name: panel[name].cast(pa.float64()).to_numpy() for name in names}
+                found[names[0]] = taken
         return found
 
 
 def _measures(part: Part) -> list[Measure]:
     if isinstance(part, Number):
-        return [Measure(part.name, "Mean answer", topic=part.question, share=False)]
+        return [Measure(part.name, "Mean answer", topic=part.question)]
     if isinstance(part, Text):
-        return [Measure(f"{part.name}: answered", "Share who answered", False, part.question)]
+        name, label = f"{part.name}: answered", "Share who answered"
+        return [Measure(name, label, share=True, headline=False, topic=part.question)]
     # The second of two options only mirrors the first.
     mirrored = isinstance(part, Choice) and len(part.options) == 2
     return [
         Measure(
             f"{part.name}: {option}",
             f'Share answering "{option}"',
+            share=True,
             headline=index == 0 or not mirrored,
             topic=part.question,
         )

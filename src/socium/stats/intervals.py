@@ -17,10 +17,11 @@ class Mean(NamedTuple):
     high: float | None = None
 
 
-def weighted_mean(values: Floats, weights: Floats) -> float | None:
+def weighted_mean(values: NDArray[Any], weights: Floats | None) -> float | None:
     """NaN values are left out, and with no other there is no mean."""
-    known = ~np.isnan(values)
-    return float(np.average(values[known], weights=weights[known])) if known.any() else None
+    if values.dtype.kind == "f" and not (known := ~np.isnan(values)).all():
+        values, weights = values[known], None if weights is None else weights[known]
+    return float(np.average(values, weights=weights)) if len(values) else None
 
 
 def clustered_mean(
@@ -67,3 +68,11 @@ def paired_gaps(before: Floats, after: Floats, weights: Floats) -> Floats:
 def replicate_mean(values: Floats) -> Mean:
     """The mean of independent values, with Student's interval."""
     return clustered_mean(values, np.ones(len(values)), np.arange(len(values)))
+
+
+def pairing_gain(a: Floats, b: Floats) -> float | None:
+    """How many times the replicates that independent seeds would need for as narrow an interval."""
+    both = ~np.isnan(b - a)
+    if both.sum() < 3 or not np.ptp((b - a)[both]):
+        return None
+    return float((a[both].var() + b[both].var()) / (b - a)[both].var())

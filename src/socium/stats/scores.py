@@ -1,4 +1,4 @@
-"""How well stated chances foretell real answers."""
+"""Scores of chances against real answers, and of how far distributions differ."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,3 +33,11 @@ def shares_among_others(
 def largest_gap(distributions: Floats) -> float:
     """The largest total variation distance between two rows."""
     return float(np.abs(distributions[:, None] - distributions).sum(axis=2).max() / 2)
+
+
+def gini(amounts: NDArray[np.number]) -> float | None:
+    """0 if all have the same, and nearly 1 if one has everything. None if there is nothing."""
+    ranked, count = np.sort(amounts).astype(float), len(amounts)
+    if (total := ranked.sum()) <= 0:
+        return None
+    return float((2 * np.arange(count) - count + 1) @ ranked / (count * total))

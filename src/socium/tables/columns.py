@@ -32,6 +32,17 @@ def encode(values: pa.Array) -> tuple[Codes, list[str]]:
     return codes, [as_text(level) for level in levels.to_pylist()]
 
 
+def codes_in(values: pa.Array | pa.ChunkedArray, levels: Sequence[str]) -> Codes:
+    """Each value's position among known levels; -1 is missing."""
+    codes, own = encode(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
+    return np.array([*map(levels.index, own), -1], np.int64)[codes]
+
+
+def places_in(ids: Codes, wanted: Codes) -> Codes:
+    """Where each wanted id is among distinct `ids`, or -1."""
+    return np.asarray(pc.index_in(wanted, pa.array(ids)).fill_null(-1), np.int64)
+
+
 def categorical(codes: NDArray[Any], levels: Sequence[str]) -> pa.Array:
     """The inverse of `encode`, in the narrowest integer type that fits."""
     width = np.min_scalar_type(-len(levels) - 1)

@@ -30,10 +30,7 @@ def read_table(path: Path, *, expected: Sequence[str] = ()) -> Sheet:
     """
     try:
         _check_path(path)
-        with path.open("rb") as file:
-            start = file.read(5)
-        # A CSV's first column could be named PAR1; Parquet goes on with a control byte.
-        if start[:4] == b"PAR1" and start[4:] not in (b"\t", b"\n", b"\r") and start[4:] < b" ":
+        if is_parquet(path):
             return _read_parquet(path)
         return _read_text(path, {name_key(name) for name in expected})
     except OSError as error:
@@ -41,6 +38,13 @@ def read_table(path: Path, *, expected: Sequence[str] = ()) -> Sheet:
             f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions, "
             "and close any program that has the file open."
         ) from None
+
+
+def is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(5)
+    # A CSV's first column could be named PAR1; Parquet goes on with a control byte.
+    return start[:4] == b"PAR1" and start[4:] not in (b"\t", b"\n", b"\r") and start[4:] < b" "
 
 
 def _check_path(path: Path) -> None:

@@ -4,7 +4,6 @@ from socium.analysis.effects import Effects, paired_effects
 from socium.analysis.estimates import Trajectories, trajectories
 from socium.analysis.realism import Realism, realism
 from socium.analysis.replies import Steadiness, steadiness
-from socium.behaviors.llm import LlmSpec
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.llm.tries import LOW_COVERAGE
@@ -35,24 +34,28 @@ class Comparison(Effects):
     warnings: list[str]
 
 
-def finished(home: Home, ref: str) -> tuple[Node, Version]:
-    node, version = Tree(home).open(ref)
-    if not version.finished():
-        now = runs.status(home, node.ref)
+def check_finished(home: Home, ref: str) -> None:
+    """Of a version or a series."""
+    if (now := runs.status(home, ref)).state != "done":
         advice = "Run it first." if now.approval == "approved" else "Approve and run it first."
         advice = "Wait for it to end." if now.state == "running" else advice
         raise SociumError(
-            f"{node.ref} is {now.state}, with {now.steps_done:,} of its {now.steps_total:,} steps. "
+            f"{now.ref} is {now.state}, with {now.steps_done:,} of its {now.steps_total:,} steps. "
             + advice
         )
+
+
+def finished(home: Home, ref: str) -> tuple[Node, Version]:
+    node, version = Tree(home).open(ref)
+    check_finished(home, node.ref)
     return node, version
 
 
 def results(home: Home, ref: str) -> Results:
     node, version = finished(home, ref)
-    behavior, steady = version.spec.behavior_spec(), steadiness(version.run)
+    steady = _steadiness(version)
     warnings = cautions(version) + _reply_warnings(version, steady)
-    persona = behavior.persona if isinstance(behavior, LlmSpec) else []
+    persona = version.llm.persona if version.llm else []
     return Results(
         **dict(trajectories(version.run)),
         ref=node.ref,
@@ -64,7 +67,7 @@ def results(home: Home, ref: str) -> Results:
     )
 
 
-def compare(home: Home, first: str, second: str) -> Comparison:
+def compare(home: Home, first: str, second: str, by: str | None = None) -> Comparison:
     node_a, a = finished(home, first)
     node_b, b = finished(home, Tree(home).beside(node_a, second).ref)
     exact = a.trunk.key == b.trunk.key
@@ -72,7 +75,7 @@ def compare(home: Home, first: str, second: str) -> Comparison:
     warnings += [
         f"{node.ref}: {line}"
         for node, version in ((node_a, a), (node_b, b))
-        for line in _failure_warning(version, steadiness(version.run))
+        for line in _failure_warning(version, _steadiness(version))
     ]
     if not exact:
         warnings.insert(
@@ -84,7 +87,7 @@ def compare(home: Home, first: str, second: str) -> Comparison:
     if (a.spec.run.steps, a.spec.run.replicates) != (b.spec.run.steps, b.spec.run.replicates):
         warnings.append("Only the steps and replicates that both versions have are compared.")
     return Comparison(
-        **dict(paired_effects(a.run, b.run, related=exact)),
+        **dict(paired_effects(a.run, b.run, exact, by)),
         a=node_a.ref,
         b=node_b.ref,
         exact=exact,
@@ -103,7 +106,11 @@ def control_for(home: Home, node: Node, against: str | None) -> str | None:
 def reply_warnings(home: Home, ref: str) -> list[str]:
     """What went wrong with a finished version's replies."""
     version = finished(home, ref)[1]
-    return _reply_warnings(version, steadiness(version.run))
+    return _reply_warnings(version, _steadiness(version))
+
+
+def _steadiness(version: Version) -> Steadiness | None:
+    return steadiness(version.run) if version.llm else None
 
 
 def _reply_warnings(version: Version, steady: Steadiness | None) -> list[str]:
@@ -130,7 +137,7 @@ def _failure_warning(version: Version, steady: Steadiness | None) -> list[str]:
         return []
     kinds = listed(f"{n:,} {status}" for status, n in steady.statuses.items() if status != "ok")
     items = listed(f"{share:.1%} of those on {item}" for item, share in steady.failed.items())
-    other = (version.spec.behavior["fallback"] or {}).get("model")
+    other = version.llm and version.llm.fallback and version.llm.fallback.model
     ends = {
         "missing": "ended up missing",
         "fallback:rule": "went to the scenario's rule",

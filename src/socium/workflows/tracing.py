@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
-import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from socium.engine.behavior import SOURCES, Situation
-from socium.engine.items import parts
+from socium.engine.behavior import SOURCES, Situation, Trace
+from socium.engine.items import Item, parts
 from socium.errors import SociumError, suggest
 from socium.home.folder import Home
 from socium.llm.answers import Records
@@ -37,6 +38,7 @@ class Exchange(Record):
 
 
 class Decision(Record):
+    round: int
     item: str
     action: dict[str, Any]
     source: str
@@ -69,48 +71,67 @@ def trace(
     node, version = Tree(home).open(ref)
     if not 0 <= replicate < version.spec.run.replicates:
         raise SociumError(f"{node.ref} has replicates 0 to {version.spec.run.replicates - 1}.")
-    if not 0 <= step < (stored := version.panel.next_step(replicate)):
+    if not 0 <= step < (stored := version.panel.stored_steps(replicate)):
         have = f"steps 0 to {stored - 1}" if stored else "no step"
         raise SociumError(f"Step {step} is not stored: {node.ref} has {have} so far.")
-    if not (traces := version.panel.traces(replicate, step)):
-        raise SociumError(f"{node.ref} follows a rule, so there is no prompt or reply to trace.")
-    if item is not None and item not in traces:
-        raise SociumError(f"Agents are asked nothing named {item!r}. {suggest(item, traces)}")
-    ids = version.roster.ids
-    if not len(found := np.flatnonzero(ids == agent)):
-        raise SociumError(f"There is no agent {agent}. Ids run from {ids.min()} to {ids.max()}.")
-    place, decisions = int(found[0]), []
-    [row] = version.panel.rows(replicate, step).slice(place, 1).to_pylist()
+    if not version.llm:
+        raise SociumError(f"{node.ref} asks no model, so there is no prompt or reply to trace.")
+    items = {asked.name: asked for asked in version.run.simulation.scenario_at(step).items()}
+    if item is not None and item not in items:
+        raise SociumError(f"Agents are asked nothing named {item!r}. {suggest(item, items)}")
+    if agent not in (ids := version.panel.rows(replicate, step)["agent_id"].to_numpy()):
+        known = f" Ids run from {ids.min()} to {ids.max()}." if len(ids) else ""
+        raise SociumError(f"There is no agent {agent} at step {step}.{known}")
+    rounds, decisions = version.panel.rounds(replicate, step), []
     with closing(version.records()) as records:
-        for asked in version.run.simulation.scenario_at(step).items():
-            if item not in (None, asked.name):
-                continue
-            own = traces[asked.name]
-            used = [own.situations[n] for n in (own.of_agent[place], own.fallback[place]) if n >= 0]
-            heard = [exchange for _, exchange in exchanges(version, records, used)]
-            columns = [name for part in parts(asked) for name in part.columns(part.missing(0))]
-            options, chances = getattr(asked, "options", ()), used[-1].chances
-            decisions.append(
-                Decision(
-                    item=asked.name,
-                    action={name: row[name] for name in columns},
-                    source=SOURCES[own.source[place]],
-                    status=STATUSES[own.status[place]],
-                    chances=dict(zip(options, chances, strict=True)) if chances else None,
-                    order_gap=used[-1].order_gap,
-                    trimmed=used[-1].trimmed,
-                    exchanges=heard[:most],
-                    exchanges_left_out=len(heard) - len(heard[:most]),
-                )
-            )
+        for number, traces in version.panel.traced(replicate, step).items():
+            row = rounds[number].filter(pc.field("agent_id") == agent)
+            for name, whole in traces.items():
+                if item in (None, name) and len((own := whole.among(whole.ids == agent)).ids):
+                    used = [own.situations[n] for n in (own.of_agent[0], own.fallback[0]) if n >= 0]
+                    heard = [exchange for _, exchange in exchanges(version, records, used)]
+                    decisions.append(
+                        _decision(number, items[name], row, own, used[-1], heard, most)
+                    )
+    if not decisions:
+        raise SociumError(
+            f"No model was asked about agent {agent} at step {step}: it had nothing to decide, or "
+            "another behaviour decided. The table `decisions` lists those who were asked."
+        )
     return Traced(ref=node.ref, replicate=replicate, step=step, agent_id=agent, decisions=decisions)
+
+
+def _decision(
+    number: int,
+    item: Item,
+    row: pa.Table,
+    own: Trace,
+    situation: Situation,
+    heard: list[Exchange],
+    most: int | None,
+) -> Decision:
+    columns = [name for part in parts(item) for name in part.columns(part.missing(0))]
+    options, chances = getattr(item, "options", ()), situation.chances
+    return Decision(
+        round=number,
+        item=item.name,
+        action=row.select(columns).to_pylist()[0],
+        source=SOURCES[own.source[0]],
+        status=STATUSES[own.status[0]],
+        chances=dict(zip(options, chances, strict=True)) if chances else None,
+        order_gap=situation.order_gap,
+        trimmed=situation.trimmed,
+        exchanges=heard[:most],
+        exchanges_left_out=len(heard) - len(heard[:most]),
+    )
 
 
 def exchanges(
     version: Version, records: Records, situations: Sequence[Situation]
 ) -> Iterator[tuple[int, Exchange]]:
     """Every try behind some situations, each with its situation's position."""
-    embedding = version.spec.behavior["embedding"]
+    assert version.llm
+    embedding = version.llm.embedding
     asked = [
         (index, alias, key)
         for index, situation in enumerate(situations)

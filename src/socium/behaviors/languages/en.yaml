@@ -15,6 +15,11 @@ prompts:
   figure: $value ($period_name)
   unpublished: not yet published
   heard: "You have heard: $message"
+  told: "You are told in private: $message"
+  recalled: "You remember, from $ago step(s) ago: $what"
+  answered: 'Asked "$question", you answered: $answer'
+  now: "Now:"
+  follow: "Follow this rule. $rule"
   option: $letter. $text
   choose: Answer with the letter of one option.
   choose_group: Answer with the letter of the line that holds your choice.
@@ -30,4 +35,29 @@ prompts:
   text: Answer in your own words, in at most $words words.
   reason: First think it over in "reasoning", in at most $words words.
   json: "Reply with JSON only, in this form: $form"
-glossary: {}
+rewordings:
+  role:
+    template: |-
+      Imagine that you are the person described here, and answer as they would.
+      $persona
+
+      $situation
+
+      $question
+      $options
+
+      $instruction
+    heard: "In the news: $message"
+    told: "Someone tells you in confidence: $message"
+  reordered:
+    template: |-
+      $situation
+
+      $persona
+
+      Question: $question
+      $options
+      $instruction
+    heard: "Word has reached you: $message"
+    told: "A message for you alone says: $message"
+    choose: Give only the letter of your choice.

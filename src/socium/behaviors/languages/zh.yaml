@@ -15,6 +15,11 @@ prompts:
   figure: $value（$period）
   unpublished: 尚未公布
   heard: 你听说：$message
+  told: 有人私下告诉你：$message
+  recalled: 你记得${ago}步之前：$what
+  answered: 被问到“$question”时，你的回答是：$answer
+  now: 现在：
+  follow: 请遵循这条规则。$rule
   option: $letter. $text
   choose: 请只回答一个选项的字母。
   choose_group: 请只回答你的选择所在那一行的字母。
@@ -28,11 +33,29 @@ prompts:
   text: 请用自己的话回答，不超过${words}字。
   reason: 请先在 "reasoning" 中写下你的考虑，不超过${words}字。
   json: 只回复JSON，格式如下：$form
-glossary:
-  Do you stay in your home, or move elsewhere?: 你是留在现在的住处，还是搬到别处？
-  Stay: 留下
-  Move: 搬走
-  ? >-
-    You live in a town of two groups. Of the eight homes around yours, $alike belong to your
-    group, $others belong to the other group, and $empty are empty.
-  : 你住的小镇上有两个群体。你家周围的八处住房中，${alike}处住着你所属群体的人，${others}处住着另一个群体的人，${empty}处空置。
+rewordings:
+  role:
+    template: |-
+      请设想你就是下面描述的这个人，并像他那样回答。
+      $persona
+
+      $situation
+
+      $question
+      $options
+
+      $instruction
+    heard: 新闻报道：$message
+    told: 有人悄悄对你说：$message
+  reordered:
+    template: |-
+      $situation
+
+      $persona
+
+      问题：$question
+      $options
+      $instruction
+    heard: 有消息传来：$message
+    told: 一条只发给你的消息说：$message
+    choose: 只写出你所选的字母。

@@ -1,26 +1,24 @@
 """Schelling's model of segregation: two groups on a torus, each mildly preferring its own."""
 
-import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import Field
 
 from socium.engine.draws import Draws
+from socium.engine.grids import Grid, allot
 from socium.engine.items import Actions, Choice, Item
-from socium.engine.scenario import Columns, Measure, Ruled, Say, Scenario, State
+from socium.engine.measures import Measure
+from socium.engine.scenario import Outcomes, Say, View, operation
+from socium.engine.state import Columns, Mask, State
+from socium.scenarios.abm.classic import LEVELS, SHARES, Classic, level, share_of
 from socium.schema import Section
 from socium.stats.keyed import Floats
 
 DECISION = Choice("decision", "Do you stay in your home, or move elsewhere?", ("Stay", "Move"))
 MOVE = DECISION.options.index("Move")
-STREET = (
-    "You live in a town of two groups. Of the eight homes around yours, $alike belong to your "
-    "group, $others belong to the other group, and $empty are empty."
-)
+MOST_PATIENCE = 100
 
 
 class SchellingParams(Section):
@@ -29,78 +27,123 @@ class SchellingParams(Section):
     threshold: float = Field(0.4, ge=0, le=1, description="The least share of like neighbours.")
     density: float = Field(0.9, ge=0.05, le=1, description="The most cells that are occupied.")
     minority: float = Field(0.5, ge=0, le=0.5, description="The smaller group's share.")
+    moving_cost: float = Field(
+        0, ge=0, le=1, description="How far below the threshold is still not worth a move."
+    )
+    patience: int = Field(0, ge=0, le=MOST_PATIENCE, description="Steps of discontent borne first.")
 
 
-class Schelling(Scenario[SchellingParams], Ruled):
+class Schelling(Classic[SchellingParams]):
     Params = SchellingParams
-    interacting = True
-    changeable = ("threshold",)
+    changeable = ("threshold", "moving_cost", "patience")
+    sentences = {
+        **SHARES,
+        **LEVELS,
+        "street": "You live in a town of two groups. Of the eight homes around yours, $alike "
+        "belong to your group, $others belong to the other group, and $empty are empty.",
+        "street_story": "You live in a town of two groups. Walking down your street, you see that "
+        "$alike of your neighbours belong to your group.",
+        "alone_story": "You live in a town of two groups. The homes around yours stand empty.",
+        "cost": "On a scale from 0 to 1, the cost of moving is $cost.",
+        "cost_story": "The cost and trouble of moving would be $cost.",
+        "waited": "Steps for which you have felt out of place here: $waited. You tend to put up "
+        "with things for $patience.",
+        "rule": "Move only if under $percent% of your neighbours belong to your group.",
+        "rule_patience": "Even then, stay until you have felt out of place for over $patience "
+        "steps.",
+    }
 
     @property
-    def side(self) -> int:
-        return max(3, math.ceil(math.sqrt(round(len(self.roster) / self.params.density, 6))))
+    def grid(self) -> Grid:
+        return Grid.holding(self.size, self.params.density)
 
     def items(self) -> list[Item]:
         return [DECISION]
 
     def measures(self) -> list[Measure]:
         return [
-            Measure("like_share", "Share of neighbours from one's own group"),
-            Measure("content", "Share of households that are content"),
-            Measure("moved", "Share of households that moved", headline=False),
+            Measure("like_share", "Share of neighbours from one's own group", share=True),
+            Measure("content", "Share of households that are content", share=True),
+            Measure("moved", "Share of households that moved", share=True, over=(), headline=False),
         ]
 
     def setup(self, draws: Draws) -> State:
-        ids = self.roster.ids
-        rank = np.argsort(np.argsort(draws.uniform("group", ids)))
-        group = (rank < round(self.params.minority * len(ids))).astype(np.int8)
-        return self._settled(group, _allot(draws, ids, np.arange(self.side**2)))
+        group = (draws.ranks("group") < round(self.params.minority * self.size)).astype(np.int8)
+        cells = allot(np.arange(self.grid.cells, dtype=np.int32), draws)
+        return State({"group": group} | self._settled(group, cells, np.zeros(self.size, np.int8)))
 
-    def observe(self, state: State) -> Columns:
-        return {name: state.agents[name] for name in ("alike", "neighbours")}
+    def observe(self, state: State, draws: Draws) -> View:
+        waited = np.minimum(state["waited"], self.params.patience + 1)
+        return {"alike": state["alike"], "neighbours": state["neighbours"], "waited": waited}
 
-    def describe(self, view: Mapping[str, Any], say: Say) -> list[str]:
+    def describe(self, view: View, say: Say) -> list[str]:
         alike, others = view["alike"], view["neighbours"] - view["alike"]
-        return [say(STREET, alike=alike, others=others, empty=8 - alike - others)]
+        street = say("street", alike=alike, others=others, empty=8 - alike - others)
+        return [street, *self._frictions(view, say, say("cost", cost=self.params.moving_cost))]
 
-    def rule(self, view: Columns, draws: Draws) -> Actions:
-        return {"decision": (~self._content(view["alike"], view["neighbours"])).astype(np.int64)}
+    def narrate(self, view: View, say: Say) -> list[str]:
+        alike = share_of(view["alike"], view["neighbours"], say)
+        street = say("street_story" if view["neighbours"] else "alone_story", alike=alike)
+        cost = say("cost_story", cost=level(self.params.moving_cost, say))
+        return [street, *self._frictions(view, say, cost)]
 
-    def apply(self, state: State, actions: Actions, draws: Draws) -> State:
-        # Movers all leave at once, so the homes that they vacate are on offer too.
-        moving = actions["decision"] == MOVE
-        cell = state.agents["y"].astype(np.int64) * self.side + state.agents["x"]
-        free = np.ones(self.side**2, bool)
-        free[cell[~moving]] = False
-        cell[moving] = _allot(draws, self.roster.ids[moving], np.flatnonzero(free))
-        return self._settled(state.agents["group"], cell)
-
-    def outcomes(self, panel: pa.Table) -> dict[str, Floats]:
-        alike, neighbours = panel["alike"].to_numpy(), panel["neighbours"].to_numpy()
+    def rule(self, view: View, draws: Draws) -> Actions:
+        params = self.params
+        leaving = ~_enough(view["alike"], view["neighbours"], params.threshold - params.moving_cost)
         return {
-            "like_share": alike / np.where(neighbours > 0, neighbours, np.nan),
-            "content": panel["content"].to_numpy().astype(float),
-            "moved": (DECISION.taken(panel) == MOVE).astype(float),
+            "decision": leaving & (view["waited"] > params.patience) if params.patience else leaving
         }
 
-    def _content(self, alike: NDArray[Any], neighbours: NDArray[Any]) -> NDArray[np.bool_]:
-        # The margin keeps 3 of 5 at a threshold of 0.6 from failing through rounding.
-        return np.asarray(alike >= self.params.threshold * neighbours - 1e-9)
+    def explain(self, view: View, say: Say) -> str:
+        percent = f"{100 * max(0, self.params.threshold - self.params.moving_cost):.4g}"
+        patient = [say("rule_patience", patience=self.params.patience)] * bool(self.params.patience)
+        return " ".join([say("rule", percent=percent), *patient])
 
-    def _settled(self, group: NDArray[Any], cell: NDArray[Any]) -> State:
-        y, x = np.divmod(cell.astype(np.int32), self.side)
-        homes = np.zeros((2, self.side, self.side), np.int8)
-        homes[group, y, x] = 1
-        band = homes + np.roll(homes, 1, axis=1) + np.roll(homes, -1, axis=1)
-        around = band + np.roll(band, 1, axis=2) + np.roll(band, -1, axis=2) - homes
-        alike, neighbours = around[group, y, x], (around[0] + around[1])[y, x]
-        place = {"group": group, "x": x, "y": y, "alike": alike, "neighbours": neighbours}
-        return State(place | {"content": self._content(alike, neighbours)})
+    def apply(self, state: State, actions: Actions, draws: Draws) -> State:
+        return self._moved(state, actions["decision"] == MOVE, draws)
+
+    def outcomes(self, state: State, actions: Actions) -> Outcomes:
+        with np.errstate(invalid="ignore"):
+            like_share = state["alike"] / state["neighbours"]
+        moved = actions["decision"] == MOVE
+        return {"like_share": like_share, "content": state["content"], "moved": moved}
+
+    def reward(self, state: State, actions: Actions, draws: Draws) -> Floats:
+        # A move always costs a little, or the content would move as gladly as stay.
+        cost = max(self.params.moving_cost, 0.05)
+        return np.asarray(state["content"] - cost * (actions["decision"] == MOVE))
+
+    @operation
+    def relocate(self, state: State, chosen: Mask, draws: Draws) -> State:
+        """Move the chosen households to random free homes."""
+        return self._moved(state, chosen, draws)
+
+    def _frictions(self, view: View, say: Say, cost: str) -> list[str]:
+        waited = say("waited", waited=view["waited"], patience=self.params.patience)
+        return [cost] * bool(self.params.moving_cost) + [waited] * bool(self.params.patience)
+
+    def _moved(self, state: State, moving: Mask, draws: Draws) -> State:
+        # Movers all leave at once, so the homes that they vacate are on offer too.
+        cells, waited = self.grid.of(state), state["waited"].copy()
+        if len(movers := np.flatnonzero(moving)):
+            taken = self.grid.marked(cells)
+            taken[cells[movers]], waited[movers] = False, 0
+            cells[movers] = allot(np.flatnonzero(~taken), draws.among(state.ids[movers]))
+        return state.updated(**self._settled(state["group"], cells, waited))
+
+    def _settled(self, group: NDArray[Any], cells: NDArray[Any], waited: NDArray[Any]) -> Columns:
+        # One sum counts both groups: the first in the low four bits, and the second in the high.
+        homes = np.zeros(self.grid.cells, np.uint8)
+        homes[cells] = 1 + 15 * group
+        around = self.grid.around(homes).take(cells)
+        first, second = (around & 15).view(np.int8), (around >> 4).view(np.int8)
+        alike, neighbours = first + group * (second - first), first + second
+        content = _enough(alike, neighbours, self.params.threshold)
+        waited = (np.minimum(waited, MOST_PATIENCE) + 1) * ~content
+        counts = {"alike": alike, "neighbours": neighbours, "content": content, "waited": waited}
+        return self.grid.columns(cells) | counts
 
 
-def _allot(draws: Draws, ids: NDArray[Any], cells: NDArray[Any]) -> NDArray[Any]:
-    """A different random cell for each agent, whatever order the agents come in."""
-    allotted = np.empty(len(ids), np.int64)
-    shuffled = cells[np.argsort(draws.uniform("cell", cells))]
-    allotted[np.argsort(draws.uniform("turn", ids))] = shuffled[: len(ids)]
-    return allotted
+def _enough(alike: NDArray[Any], neighbours: NDArray[Any], share: float) -> Mask:
+    # The margin keeps 3 of 5 at a threshold of 0.6 from failing through rounding.
+    return np.asarray(alike >= np.float32(share) * neighbours - np.float32(1e-5))

@@ -1,0 +1,108 @@
+"""The groups whose effects a comparison gives. All are fixed before the runs begin to differ."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from socium.engine.groups import fields, reads_state
+from socium.engine.run import Run
+from socium.engine.state import Mask
+from socium.errors import SociumError
+from socium.tables.columns import Codes, as_text, column, encode
+
+EVERYONE, REACHED, NOT_REACHED = "everyone", "reached", "not reached"
+MOST_LEVELS, MOST_NUMBERS = 60, 12
+Member = Callable[[Codes], Mask]
+"""Tells which of some ids are in a group."""
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    a: Run
+    b: Run
+    related: bool
+    """Whether they are branches of one run, so that only their interventions set them apart."""
+    by: str | None
+
+    @property
+    def paired(self) -> bool:
+        return bool(self.a.simulation.roster.table.equals(self.b.simulation.roster.table))
+
+    @property
+    def unshared(self) -> list[tuple[Run, int]]:
+        """The interventions that only one of the runs has, by their place in its schedule."""
+        return [
+            (own, index)
+            for own, other in ((self.a, self.b), (self.b, self.a))
+            for index, change in enumerate(own.simulation.interventions)
+            if change not in other.simulation.interventions[index : index + 1]
+        ]
+
+    @property
+    def parting(self) -> int:
+        """The first step at which the runs may differ."""
+        starts = (own.simulation.interventions[index].at for own, index in self.unshared)
+        return min(starts, default=self.a.simulation.steps) if self.related else 0
+
+    def of(self, replicate: int) -> dict[str, Member]:
+        if self.paired:
+            return self._reached(replicate) | self._levels(replicate)
+        if self.by:
+            raise SociumError("These versions have different agents, so they share no subgroup.")
+        return {}
+
+    def label(self, name: str) -> str:
+        acted = any(own.simulation.interventions[index].do for own, index in self.unshared)
+        said = ("Acted on", "Not acted on") if acted else ("Heard the broadcast", "Did not hear it")
+        return {EVERYONE: "All agents", REACHED: said[0], NOT_REACHED: said[1]}.get(name, name)
+
+    def _reached(self, replicate: int) -> dict[str, Member]:
+        changes = [own.simulation.interventions[index] for own, index in self.unshared]
+        if not changes or any(c.is_for_all or not c.is_selective for c in changes):
+            return {}
+        before = self.a.state_before(replicate, self.parting)
+        # Who matches a filter on the state, once the runs differ, is itself an effect.
+        if any(change.at > self.parting and reads_state(before, change.to) for change in changes):
+            return {}
+        ids = np.concatenate([own.audience(replicate, index) for own, index in self.unshared])
+        if np.isin(before.ids, ids).all():
+            return {}
+        among = partial(np.isin, test_elements=ids)
+        return {REACHED: among, NOT_REACHED: partial(among, invert=True)}
+
+    def _levels(self, replicate: int) -> dict[str, Member]:
+        if not self.by:
+            return {}
+        scenario, step = self.a.simulation.scenario_at(0), self.parting
+        # A newcomer has its founder's persona, but had no state before the runs parted.
+        of_state = reads_state(self.a.state_before(0, 0), [self.by])
+        first, own = (self.a.state_before(r, step * of_state) for r in (0, replicate))
+        guide, values = (column(fields(scenario, s, [self.by]), self.by) for s in (first, own))
+
+        def member(chosen: Mask) -> Member:
+            return lambda ids: np.isin(ids if of_state else ids % scenario.size, own.ids[chosen])
+
+        return {
+            f"{self.by}: {name}": member(m) for name, m in _split(self.by, guide, values).items()
+        }
+
+
+def _split(by: str, guide: pa.Array, values: pa.Array) -> dict[str, Mask]:
+    """By level, or by the quartiles that `guide` has, so that replicates agree on the groups."""
+    numeric = pa.types.is_integer(guide.type) or pa.types.is_floating(guide.type)
+    if numeric and len(guide.unique()) > MOST_NUMBERS:
+        known, own = (v.to_numpy(zero_copy_only=False).astype(float) for v in (guide, values))
+        cuts = sorted({float(f"{cut:.4g}") for cut in np.nanquantile(known, [0.25, 0.5, 0.75])})
+        names = [f"over {as_text(low)} to {as_text(high)}" for low, high in pairwise(cuts)]
+        names = [f"up to {as_text(cuts[0])}", *names, f"over {as_text(cuts[-1])}"]
+        codes = np.where(np.isnan(own), -1, np.searchsorted(cuts, own))
+    else:
+        codes, names = encode(values)
+    if len(names) > MOST_LEVELS:
+        raise SociumError(f"{by!r} has {len(names):,} levels, and {MOST_LEVELS} can be compared.")
+    found = {name: codes == code for code, name in enumerate(names)} | {"(missing)": codes < 0}
+    return {name: mask for name, mask in found.items() if mask.any()}

@@ -1,0 +1,110 @@
+"""What agents see, hear and remember, in words. Each distinct version of it is worded once."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from socium.behaviors.llm import LlmSpec
+from socium.behaviors.wording import Wording
+from socium.engine.behavior import Observation, Round
+from socium.engine.items import Choice, Part, Several, Text, parts
+from socium.engine.messages import Message
+from socium.engine.scenario import Scenario
+from socium.stats import keyed
+from socium.tables.columns import Codes, distinct_rows, places_in
+
+T = TypeVar("T", bound=Hashable)
+Lines = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Worded(Generic[T]):
+    distinct: list[T]
+    of_agent: Codes
+
+    @classmethod
+    def of(
+        cls, apart: Sequence[NDArray[Any]], agents: int, word: Callable[[int], T]
+    ) -> "Worded[T]":
+        """Agents who are equal in `apart` are worded once, and equal words are then merged."""
+        first, group = distinct_rows(apart, agents)
+        merged: dict[T, int] = {}
+        codes = [merged.setdefault(word(agent), len(merged)) for agent in first]
+        return cls(list(merged), np.array(codes, np.int64)[group])
+
+    def __getitem__(self, agent: int) -> T:
+        return self.distinct[int(self.of_agent[agent])]
+
+
+def seeing(
+    scenario: Scenario[Any], seen: Observation, spec: LlmSpec, wording: Wording, rule: bool
+) -> Worded[Lines]:
+    put = scenario.narrate if spec.observations == "narrative" else scenario.describe
+
+    def word(agent: int) -> Lines:
+        view = {n: np.asarray(v[agent] if np.ndim(v) else v).item() for n, v in seen.view.items()}
+        lines = tuple(put(view, wording.say))
+        if not rule:
+            return lines
+        return (*lines, wording.phrase("follow", rule=scenario.explain(view, wording.say)))
+
+    return Worded.of([v for v in seen.view.values() if np.ndim(v)], len(seen.ids), word)
+
+
+def hearing(messages: Sequence[Message], ids: Codes, wording: Wording) -> Worded[Lines]:
+    """In time that is linear in deliveries, since each agent may have messages of its own."""
+    lines = [
+        wording.phrase("told" if m.private else "heard", message=wording.term(m.text))
+        for m in messages
+    ]
+    reached = [ids if message.to is None else np.asarray(message.to) for message in messages]
+    which = np.arange(len(messages)).repeat([len(to) for to in reached])
+    place = places_in(ids, np.concatenate([ids[:0], *reached]))
+    order = np.argsort(place, kind="stable")[np.count_nonzero(place < 0) :]
+    place, which = place[order], which[order]
+    starts = np.searchsorted(place, np.arange(len(ids) + 1))
+    # Two inboxes are the same if the sums of their messages' 52 random bits are.
+    marks = (keyed.uniform(["inbox"], np.arange(len(messages))) * 2**52).astype(np.int64)
+    inboxes = np.diff(np.append(0, marks[which].cumsum())[starts])
+    return Worded.of(
+        [inboxes], len(ids), lambda a: tuple(lines[n] for n in which[starts[a] : starts[a + 1]])
+    )
+
+
+def recalling(past: Round, ago: int, ids: Codes, spec: LlmSpec, wording: Wording) -> Worded[str]:
+    """What each saw, was told and did in an earlier round; empty for one who had no part in it."""
+    place, told = places_in(past.seen.ids, ids), hearing(past.seen.told(), ids, wording)
+    saw = seeing(past.scenario, past.seen, spec, wording, rule=False)
+    did = [
+        _doing(p, past.decisions.actions[p.name], wording) for p in parts(*past.scenario.items())
+    ]
+
+    def word(agent: int) -> str:
+        own, lines = place[agent], told[agent]
+        if own >= 0:
+            lines = (*saw[own], *lines, *(answers[own] for answers in did))
+        what = " ".join(filter(None, lines))
+        return what and wording.phrase("recalled", ago=ago, what=what)
+
+    acts = [np.append(codes, -1)[place] for codes in (saw.of_agent, *(d.of_agent for d in did))]
+    return Worded.of([told.of_agent, *acts], len(ids), word)
+
+
+def _doing(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
+    made = part.agree(values, values)
+
+    def word(agent: int) -> str:
+        if not made[agent]:
+            return ""
+        if isinstance(part, Choice | Several):
+            picked = np.flatnonzero(values[agent]) if isinstance(part, Several) else [values[agent]]
+            answer = ", ".join(wording.term(part.options[n]) for n in picked)
+        else:
+            answer = values[agent] if isinstance(part, Text) else f"{values[agent]:.6g}"
+        return wording.phrase("answered", question=wording.term(part.question), answer=answer)
+
+    apart = [values.astype(str)] if isinstance(part, Text) else list(np.atleast_2d(values.T))
+    return Worded.of([made, *apart], len(values), word)

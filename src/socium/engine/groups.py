@@ -1,0 +1,50 @@
+"""Picking agents by their persona or by their state."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from socium.engine.scenario import Scenario
+from socium.engine.state import Mask, State
+from socium.errors import SociumError, suggest
+from socium.tables import filters
+from socium.tables.columns import categorical
+
+
+def state_columns(scenario: Scenario[Any], state: State) -> dict[str, pa.Array]:
+    """As the panel shows them."""
+    labels = scenario.labels
+    return {
+        name: categorical(values, labels[name]) if name in labels else pa.array(values)
+        for name, values in state.agents.items()
+    }
+
+
+def fields(scenario: Scenario[Any], state: State, names: Iterable[str]) -> pa.Table:
+    """Persona fields and state columns. `persona.x` and `state.x` tell namesakes apart."""
+    personas, own = scenario.roster.table, state_columns(scenario, state)
+    found = {"agent_id": pa.array(state.ids)}
+    for name in (name for name in names if name != "agent_id"):
+        trait, column = name.removeprefix("persona."), name.removeprefix("state.")
+        if trait in personas.column_names and column in own:
+            raise SociumError(
+                f"{name!r} is both a persona field and a part of the state. Write persona.{name} "
+                f"or state.{name}."
+            )
+        if column in own:
+            found[name] = own[column]
+        elif trait in personas.column_names:
+            found[name] = personas[trait].take(scenario.roster.places(state.ids))
+        else:
+            hint = suggest(name, [*own, *personas.column_names])
+            raise SociumError(f"Agents have no field {name!r}. {hint}")
+    return pa.table(found)
+
+
+def matching(scenario: Scenario[Any], state: State, conditions: Mapping[str, Any]) -> Mask:
+    return filters.matches(fields(scenario, state, conditions), conditions)
+
+
+def reads_state(state: State, conditions: Iterable[str]) -> bool:
+    return any(name.removeprefix("state.") in state.agents for name in conditions)

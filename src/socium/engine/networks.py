@@ -1,0 +1,147 @@
+"""Sparse networks, made from keyed draws in time that is linear in their links."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+
+from socium.engine.draws import Draws
+from socium.errors import SociumError, listed
+from socium.population.roster import Roster
+from socium.schema import Section
+from socium.tables.columns import Codes, column, encode, places_in
+
+Links = tuple[Codes, Codes]
+"""For each link, the agent that it leads from and the one that it leads to."""
+
+MOST_LINKS = 200_000_000
+_KEYS = {
+    "small_world": ("degree", "rewire"),
+    "scale_free": ("degree",),
+    "random": ("degree",),
+    "homophilous": ("degree", "by", "homophily"),
+    "edges": ("file", "directed"),
+}
+
+
+class NetworkSpec(Section):
+    kind: Literal["small_world", "scale_free", "random", "homophilous", "edges"] = "small_world"
+    degree: int = Field(6, ge=2, le=1000, multiple_of=2, description="Mean links per agent.")
+    rewire: float = Field(0.1, ge=0, le=1, description="small_world: 0 is a ring.")
+    by: str | None = Field(None, description="homophilous: the persona field that attracts.")
+    homophily: float = Field(
+        0.8, ge=0, le=1, description="homophilous: the chance that a link is sought within a group."
+    )
+    file: str | None = Field(None, description="edges: a table with the columns source and target.")
+    directed: bool = Field(False, description="edges: whether only the target hears the source.")
+
+    @model_validator(mode="after")
+    def _own_keys_only(self) -> Self:
+        own = _KEYS[self.kind]
+        if strays := sorted(self.model_fields_set - {"kind", *own}):
+            raise ValueError(f"a network of kind {self.kind} takes no {listed(strays)}.")
+        if lacking := [key for key in own if getattr(self, key) is None]:
+            raise ValueError(f"a network of kind {self.kind} needs the key {lacking[0]}.")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _own_keys(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return {key: v for key, v in dump(self).items() if key in ("kind", *_KEYS[self.kind])}
+
+
+class Network:
+    """Who hears whom among the founders, by id. Newcomers have no links."""
+
+    def __init__(self, size: int, links: Links, directed: bool = False) -> None:
+        from scipy.sparse import coo_array
+
+        apart = links[0] != links[1]
+        speaker, hearer = (ids[apart].astype(np.int32) for ids in links)
+        if not directed:
+            speaker, hearer = np.append(speaker, hearer), np.append(hearer, speaker)
+        # Adding truth values merges the links that are listed twice.
+        ones = np.ones(len(speaker), bool)
+        self._matrix = coo_array((ones, (hearer, speaker)), (size, size)).tocsr().astype(np.float64)
+        self._everyone = np.arange(size)
+
+    @cached_property
+    def links(self) -> Links:
+        """An undirected link is there in both directions."""
+        hearer = np.repeat(self._everyone, np.diff(self._matrix.indptr))
+        return self._matrix.indices.astype(np.int64), hearer
+
+    def among(self, ids: Codes) -> Links:
+        """The links whose two ends are both there, as positions in `ids`."""
+        if np.array_equal(ids, self._everyone):
+            return self.links
+        place = places_in(ids, self._everyone)
+        speaker, hearer = (place[ends] for ends in self.links)
+        both = (speaker >= 0) & (hearer >= 0)
+        return speaker[both], hearer[both]
+
+    def totals(self, values: NDArray[Any], ids: Codes) -> NDArray[np.float64]:
+        """Summed in the order of ids, so that the order of rows cannot alter a last digit."""
+        if np.array_equal(ids, self._everyone):
+            return np.asarray(self._matrix @ values)
+        size = len(self._everyone)
+        by_id, place = np.zeros(size + 1), np.minimum(ids, size)
+        by_id[place] = values
+        return np.asarray(np.append(self._matrix @ by_id[:size], 0)[place])
+
+
+def connect(spec: NetworkSpec, roster: Roster, draws: Draws, links: Links | None) -> Network:
+    size = len(roster)
+    if spec.kind == "edges":
+        assert links is not None
+        return Network(size, links, spec.directed)
+    if (count := size * spec.degree // 2) > MOST_LINKS:
+        raise SociumError(
+            f"That network has {count:,} links, and the limit is {MOST_LINKS:,}. Lower its degree."
+        )
+    return Network(size, _MAKERS[spec.kind](spec, roster, draws.among(np.arange(count))))
+
+
+def _small_world(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
+    """Watts and Strogatz: a ring of near neighbours, with some far ends moved at random."""
+    size = len(roster)
+    source, reach = np.divmod(draws.ids, spec.degree // 2)
+    anyone_else = draws.integers("far end", 1, max(1, size - 1))
+    hop = np.where(draws.uniform("rewire") < spec.rewire, anyone_else, reach + 1)
+    return source, (source + hop) % size
+
+
+def _scale_free(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
+    """Barabási and Albert. Copying a random end of an earlier link picks an agent by its degree."""
+    source = draws.ids // (spec.degree // 2)
+    end = (draws.uniform("copied end") * 2 * source * (spec.degree // 2)).astype(np.int64)
+    # An even end is a link's source. An odd one is its target, itself a copy of an earlier end.
+    while len(copies := np.flatnonzero(end & 1)):
+        end[copies] = end[end[copies] // 2]
+    return source, source[end // 2]
+
+
+def _random(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
+    last = len(roster) - 1
+    return draws.integers("near end", 0, last), draws.integers("far end", 0, last)
+
+
+def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
+    source, anyone = _random(spec, roster, draws)
+    codes = encode(column(roster.table, str(spec.by)))[0]
+    group = codes[roster.places(np.arange(len(roster)))] + 1  # The missing are a group too.
+    members, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    own = group[source]
+    nth = (draws.uniform("like end") * sizes[own]).astype(np.int64)
+    alike = members[(np.cumsum(sizes) - sizes)[own] + nth]
+    return source, np.where(draws.uniform("homophily") < spec.homophily, alike, anyone)
+
+
+_MAKERS: dict[str, Callable[[NetworkSpec, Roster, Draws], Links]] = {
+    "small_world": _small_world,
+    "scale_free": _scale_free,
+    "random": _random,
+    "homophilous": _homophilous,
+}

@@ -1,0 +1,59 @@
+"""Everything that a run reads, apart from its behaviour."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from socium.engine.draws import SETUP, Draws
+from socium.engine.interventions import Intervention, briefing_at, settings_at
+from socium.engine.networks import Links, Network, NetworkSpec, connect
+from socium.engine.scenario import Scenario
+from socium.engine.state import State, followed_by
+from socium.population.roster import Roster
+from socium.schema import Section, parse
+from socium.signals.bundle import Bundle
+
+
+@dataclass(frozen=True)
+class Simulation:
+    scenario: type[Scenario[Any]]
+    params: Section
+    roster: Roster
+    bundle: Bundle
+    interventions: Sequence[Intervention]
+    seed: int
+    steps: int
+    replicates: int
+    links: Links | None = None
+    """From the study's own edge list."""
+    _network: dict[int, Network] = field(default_factory=dict, init=False)
+
+    def scenario_at(self, step: int) -> Scenario[Any]:
+        params = self.params_with(settings_at(self.interventions, step))
+        shown = briefing_at(self.interventions, self.bundle, step).signals
+        return self.scenario(
+            params, self.roster, {s.series: s.values[-1].value for s in shown if s.values}
+        )
+
+    def params_with(self, settings: dict[str, Any]) -> Section:
+        if not settings:
+            return self.params
+        return parse(type(self.params), self.params.model_dump() | settings, "set")
+
+    def setup(self, replicate: int) -> State:
+        blank = self.placed(State(ids=self.roster.ids), replicate)
+        made = self.scenario_at(SETUP).setup(Draws(self.seed, replicate, SETUP, ids=blank.ids))
+        return followed_by(blank, made, "setup")
+
+    def placed(self, state: State, replicate: int) -> State:
+        """With what is never stored, since it never changes."""
+        return replace(state, founders=len(self.roster), network=self.network(replicate))
+
+    def network(self, replicate: int) -> Network | None:
+        if not isinstance(wanted := getattr(self.params, "network", None), NetworkSpec):
+            return None
+        if replicate not in self._network:
+            self._network.clear()  # One at a time, so that memory does not grow with replicates.
+            draws = Draws(self.seed, replicate, SETUP)
+            self._network[replicate] = connect(wanted, self.roster, draws, self.links)
+        return self._network[replicate]

@@ -1,0 +1,111 @@
+"""A step as the bytes of its files, and back."""
+
+import io
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from socium.engine.behavior import SOURCES, Situation, Trace
+from socium.engine.state import Columns
+from socium.engine.step import Step
+from socium.llm.requests import STATUSES
+from socium.tables.columns import categorical, codes_in, to_parquet
+
+PANEL, WORLD, ROUNDS = "panel.parquet", "world.npz", "rounds.parquet"
+DECISIONS, SITUATIONS = "decisions.parquet", "situations.parquet"
+
+
+def encoded(step: Step) -> dict[str, bytes]:
+    files = {PANEL: _compact(step.rows)}
+    if step.state.world:
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, allow_pickle=False, **step.state.world)
+        files[WORLD] = buffer.getvalue()
+    if len(step.rounds) > 1:
+        items = step.scenario.items()
+        rounds = [
+            pa.table({"round": _same(number, ids), "agent_id": ids, **decided.columns(items)})
+            for number, (ids, decided) in enumerate(step.rounds)
+        ]
+        files[ROUNDS] = _compact(_joined(rounds))
+    traces = [
+        (number, item, trace)
+        for number, (_, decided) in enumerate(step.rounds)
+        for item, trace in decided.traces.items()
+    ]
+    if traces:
+        situations = [
+            {"round": n, "item": i, **vars(s)} for n, i, t in traces for s in t.situations
+        ]
+        files[DECISIONS] = _compact(_joined([_decisions(*traced) for traced in traces]))
+        files[SITUATIONS] = to_parquet(pa.Table.from_pylist(situations))
+    return files
+
+
+def agents_in(
+    rows: pa.Table, types: Mapping[str, str], labels: Mapping[str, Sequence[str]]
+) -> Columns:
+    return {
+        name: np.asarray(codes_in(rows[name], labels[name]) if name in labels else rows[name], kind)
+        for name, kind in types.items()
+    }
+
+
+def by_round(rows: pa.Table) -> dict[int, pa.Table]:
+    found = np.unique(rows["round"].to_numpy(), return_index=True, return_counts=True)
+    return {
+        int(number): rows.slice(start, count) for number, start, count in zip(*found, strict=True)
+    }
+
+
+def traces_in(decisions: pa.Table, situations: pa.Table) -> dict[int, dict[str, Trace]]:
+    rounds, found = by_round(decisions), dict[int, dict[str, Trace]]()
+    for (number, item), group in groupby(situations.to_pylist(), itemgetter("round", "item")):
+        rows = rounds[number].filter(pc.field("item") == item)
+        found.setdefault(number, {})[item] = Trace(
+            [
+                Situation(**{k: v for k, v in s.items() if k not in ("round", "item")})
+                for s in group
+            ],
+            ids=rows["agent_id"].to_numpy(),
+            of_agent=rows["situation"].to_numpy(),
+            status=codes_in(rows["status"], STATUSES),
+            source=codes_in(rows["source"], SOURCES),
+            fallback=rows["fallback_situation"].fill_null(-1).to_numpy(),
+        )
+    return found
+
+
+def _decisions(number: int, item: str, trace: Trace) -> pa.Table:
+    return pa.table(
+        {
+            "round": _same(number, trace.ids),
+            "agent_id": trace.ids,
+            "item": pa.repeat(item, len(trace.ids)),
+            "source": categorical(trace.source, SOURCES),
+            "status": categorical(trace.status, STATUSES),
+            "situation": trace.of_agent,
+            "fallback_situation": pa.array(trace.fallback, mask=trace.fallback < 0),
+        }
+    )
+
+
+def _same(number: int, ids: np.ndarray) -> np.ndarray:
+    return np.full(len(ids), number, np.int32)
+
+
+def _joined(tables: Sequence[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables).unify_dictionaries().combine_chunks()
+
+
+def _compact(table: pa.Table) -> bytes:
+    # Ids mostly count upward, so their differences take almost no room.
+    return to_parquet(
+        table,
+        use_dictionary=[name for name in table.column_names if name != "agent_id"],
+        column_encoding={"agent_id": "DELTA_BINARY_PACKED"},
+    )

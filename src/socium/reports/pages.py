@@ -1,0 +1,35 @@
+"""Writing a report as a single HTML file that needs no network."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from socium import __version__
+from socium.home.disk import write_atomic
+from socium.reports import wording
+from socium.schema import Record
+from socium.study_state.model_review import money
+
+MOST_CHARTS = 12
+
+
+class Written(Record):
+    ref: str
+    path: str
+    findings: list[str]
+    warnings: list[str]
+
+
+def write_page(template: str, path: Path, /, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("socium.reports", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"words": wording, "money": money, "socium_version": __version__}
+    environment.filters["count"] = "{:,}".format
+    write_atomic(path := path.resolve(), environment.get_template(template).render(values).encode())
+    return str(path)

@@ -1,0 +1,174 @@
+"""A series' results as sentences and as rows of a table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from socium.analysis.estimates import Estimate
+from socium.analysis.subgroups import REACHED
+from socium.reports import wording
+from socium.schema import Record
+from socium.workflows.series_results import CellResult, SeriesResults, Task
+
+MOST_ENDPOINTS = 6
+TELLING = 0.05
+
+
+class Listing(Record):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    numbers_from: int
+
+
+def by_endpoint(results: SeriesResults) -> dict[str, list[CellResult]]:
+    found = defaultdict[str, list[CellResult]](list)
+    for cell in results.cells:
+        found[cell.measure].append(cell)
+    return found
+
+
+def title(cell: CellResult) -> str:
+    if not cell.control:
+        return cell.label
+    who = ", among those reached" * (cell.group == REACHED)
+    return f"{cell.label}: the effect{' in points' * cell.share}{who}"
+
+
+def findings(results: SeriesResults) -> list[str]:
+    if results.tasks:
+        return _of_suite(results.tasks)
+    ends = list(by_endpoint(results).values())[:MOST_ENDPOINTS]
+    return [
+        _of_cells(known) for cells in ends if (known := [c for c in cells if c.value is not None])
+    ]
+
+
+def listings(results: SeriesResults) -> list[Listing]:
+    if results.tasks:
+        return [_scores(results.tasks), _endpoints(results.tasks)]
+    return [
+        Listing(
+            title=title(cells[0]),
+            headings=[
+                "Version",
+                *cells[0].labels,
+                "Effect" if cells[0].control else "Value",
+                "95% interval",
+            ],
+            rows=[[c.ref, *map(str, c.labels.values()), _value(c), _interval(c)] for c in cells],
+            numbers_from=1 + len(cells[0].labels),
+        )
+        for cells in by_endpoint(results).values()
+    ]
+
+
+def _value(cell: CellResult) -> str:
+    return (wording.difference if cell.control else wording.level)(cell, cell.value)
+
+
+def _interval(cell: CellResult) -> str:
+    return wording.difference_interval(cell) if cell.control else wording.level_interval(cell)
+
+
+def _of_cells(cells: Sequence[CellResult]) -> str:
+    ends = [pick(cells, key=lambda cell: cell.value or 0) for pick in (min, max)]
+    varied = [name for name in cells[0].labels if len({str(c.labels[name]) for c in cells}) > 1]
+    low, high = (
+        _value(c) + f" ({', '.join(f'{name} {c.labels[name]}' for name in varied)})" * bool(varied)
+        for c in ends
+    )
+    said = f"{title(cells[0])}. Over {len(cells)} cells it runs from {low} to {high}."
+    if cells[0].control:
+        up, down = (sum(sign * (cell.value or 0) > 0 for cell in cells) for sign in (1, -1))
+        clear = sum(not wording.spans_zero(cell) for cell in cells)
+        said += f" It is above zero in {up} and below in {down}; {clear} intervals exclude zero."
+    if len(varied) > 1:
+        spans = (
+            f"{name} {wording.difference(cells[0], _span(cells, name)).lstrip('+')}"
+            for name in varied
+        )
+        said += f" The range of its mean over each factor's levels: {', '.join(spans)}."
+    return said
+
+
+def _span(cells: Sequence[CellResult], factor: str) -> float:
+    by_level = defaultdict[str, list[float]](list)
+    for cell in cells:
+        by_level[str(cell.labels[factor])].append(cell.value or 0)
+    means = list(map(fmean, by_level.values()))
+    return max(means) - min(means)
+
+
+def _of_suite(tasks: Sequence[Task]) -> list[str]:
+    sides = [[task.own for task in tasks], [task.ceiling for task in tasks]]
+    consistency = [_mean([each.consistency for each in side], ".3f") for side in sides]
+    agreement = [_mean([each.agreement for each in side], ".0%") for side in sides]
+    told = [sum(e.p_value is not None and e.p_value < TELLING for e in side) for side in sides]
+    return [
+        f"Mean consistency over {len(tasks)} tasks is {consistency[0]}; the rule's reruns score "
+        f"{consistency[1]}.",
+        f"{agreement[0]} of decisions agree with the rule, and {agreement[1]} of its reruns' do.",
+        f"At the 5% level, the runs can be told from the rule's in {told[0]} tasks, and its reruns "
+        f"in {told[1]}. Consistency rewards runs that never vary, so read it with that test.",
+    ]
+
+
+def _mean(estimates: Sequence[Estimate], style: str) -> str:
+    known = [estimate.value for estimate in estimates if estimate.value is not None]
+    return _shown(fmean(known) if known else None, style)
+
+
+def _scores(tasks: Sequence[Task]) -> Listing:
+    def scored(estimate: Estimate) -> str:
+        half = None if estimate.high is None else estimate.high - (estimate.value or 0)
+        return _shown(estimate.value, ".2f") + ("" if half is None else f" ± {half:.2f}")
+
+    return Listing(
+        title="Each score, then the ceiling: the same score for the rule on the same seeds",
+        headings=[
+            "Task",
+            "Consistency",
+            "Ceiling",
+            "Agreement",
+            "Ceiling",
+            "p",
+            "Rule's p",
+            "Failed",
+        ],
+        rows=[
+            [
+                task.task,
+                *(scored(side.consistency) for side in (task.own, task.ceiling)),
+                *(_shown(side.agreement.value, ".0%") for side in (task.own, task.ceiling)),
+                *(_shown(side.p_value, ".2g") for side in (task.own, task.ceiling)),
+                "" if task.failed is None else f"{task.failed:.1%}",
+            ]
+            for task in tasks
+        ],
+        numbers_from=1,
+    )
+
+
+def _endpoints(tasks: Sequence[Task]) -> Listing:
+    return Listing(
+        title="The endpoints behind those scores, as means over seeds",
+        headings=["Task", "Endpoint", "Behaviour", "Rule's rerun", "Reference"],
+        rows=[
+            [
+                task.task,
+                name + " (not in consistency)" * (name in task.left_out),
+                *(
+                    _shown(v, ".4g")
+                    for v in (task.own.endpoints[name], task.ceiling.endpoints[name], mean)
+                ),
+            ]
+            for task in tasks
+            for name, mean in task.reference.items()
+        ],
+        numbers_from=2,
+    )
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "undefined" if value is None else format(value, style)

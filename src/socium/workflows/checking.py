@@ -1,0 +1,203 @@
+"""Testing a researcher's own scenario or behaviour on a small run, with no model call."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from socium.behaviors.guessing import Guessing
+from socium.behaviors.kinds import Single
+from socium.behaviors.llm import LlmSpec
+from socium.behaviors.perception import hearing, seeing
+from socium.behaviors.python import PythonSpec
+from socium.behaviors.rule import RuleBehavior
+from socium.engine.behavior import Behavior, Decisions, Round
+from socium.engine.panel import Panel
+from socium.engine.run import Run
+from socium.engine.state import State
+from socium.engine.step import Course, Step
+from socium.errors import SociumError, listed
+from socium.home.folder import Home
+from socium.population.roster import Roster
+from socium.schema import Record
+from socium.study_state.code import Code
+from socium.study_state.freezing import freeze
+from socium.study_state.spec import StudySpec, read_spec, with_changes
+from socium.study_state.spec_files import load_file
+from socium.study_state.versions import Version
+from socium.study_state.vetting import vet_world
+
+AGENTS, STEPS = 200, 8
+_KEYED = "Take every random number from `draws`, and keep everything that changes in the State."
+
+
+class Check(Record):
+    name: str
+    passed: bool
+    problem: str = ""
+
+
+class Checked(Record):
+    files: list[str]
+    agents: int
+    steps: int
+    checks: list[Check]
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+
+def check(
+    home: Home,
+    file: Path,
+    scenario: str | None,
+    changes: Mapping[str, Any],
+    approve: Callable[[Code], None],
+) -> Checked:
+    """`file` is Python, or a spec that names some. `approve` is asked before any is imported."""
+
+    def approved(path: str) -> Code:
+        if not (code := Code.read(home, path)).is_approved():
+            approve(code)
+        return code
+
+    if file.suffix != ".py":
+        spec = read_spec(load_file(file))
+    else:
+        spec = _spec_around(str(file.resolve()), approved(str(file)).is_scenario(), scenario)
+    spec = with_changes(spec, changes)
+    if not (files := [approved(path).name for path in spec.code_files()]):
+        raise SociumError(f"{file.name} names no Python file, so there is no code to check.")
+    version = Version.store(home, freeze(home, "check", _shrunk(spec, changes), None)[0])
+    vet_world(version)
+    trial = _Trial(version)
+    with tempfile.TemporaryDirectory() as folder:
+        checks = trial.checks(Path(folder))
+    return Checked(
+        files=files, agents=len(trial.version.roster), steps=trial.simulation.steps, checks=checks
+    )
+
+
+def _spec_around(file: str, is_scenario: bool, scenario: str | None) -> StudySpec:
+    own, rest = (
+        {"kind": "python", "file": file},
+        {"population": {"size": AGENTS}, "run": {"steps": STEPS}},
+    )
+    if is_scenario:
+        return read_spec(rest | {"scenario": own})
+    if not scenario:
+        raise SociumError(
+            f"{Path(file).name} defines no Scenario, so it is taken for a behaviour. Say what to "
+            "try it in: --scenario KIND, or --scenario FILE.py."
+        )
+    world = (
+        own | {"file": str(Path(scenario).resolve())}
+        if scenario.endswith(".py")
+        else {"kind": scenario}
+    )
+    return read_spec(rest | {"scenario": world, "behavior": own})
+
+
+def _shrunk(spec: StudySpec, given: Mapping[str, Any]) -> StudySpec:
+    """An edge list or a group that an intervention aims at may need all of its agents."""
+    last = max((change.at + 2 for change in spec.interventions), default=0)
+    smaller = {"run.replicates": 1, "run.steps": min(spec.run.steps, max(STEPS, last))}
+    if not (spec.edge_list() or spec.population.pool or spec.interventions):
+        smaller["population.size"] = min(spec.population.size, AGENTS)
+    return with_changes(spec, {path: value for path, value in smaller.items() if path not in given})
+
+
+class _Trial:
+    def __init__(self, version: Version) -> None:
+        self.version, self.simulation = version, version.run.simulation
+        self.behavior = version.behavior(None, self._stand_in)
+
+    def checks(self, folder: Path) -> list[Check]:
+        self.run, found = Run(self.simulation, Panel(folder)), list[Check]()
+        for name, test in {
+            "valid actions and measures": self._runs,
+            "determinism": self._repeats,
+            "exact replay": self._replays,
+            "resuming from any step": self._resumes,
+            "any order of agents": self._shuffles,
+            "any valid action, or none": self._copes,
+            "observations in words": self._speaks,
+        }.items():
+            try:
+                test()
+                found.append(Check(name=name, passed=True))
+            except SociumError as error:
+                found.append(Check(name=name, passed=False, problem=str(error)))
+                if test == self._runs:  # The rest build on its steps.
+                    break
+        return found
+
+    def _stand_in(self, spec: Single) -> Behavior | None:
+        if isinstance(spec, PythonSpec):
+            return None
+        return RuleBehavior() if self.version.scenario.has("rule") else Guessing()
+
+    def _runs(self) -> None:
+        self.run.complete(self.behavior, lambda: None)
+
+    def _repeats(self) -> None:
+        course = Course.begin(self.simulation, 0)
+        for _ in range(self.simulation.steps):
+            self._same(course.advance(self.behavior), f"on a second run. {_KEYED}")
+
+    def _replays(self) -> None:
+        for step in self.run.replay(0):
+            self._same(step, f"when the stored actions are applied again. {_KEYED}")
+
+    def _resumes(self) -> None:
+        # Last to first, so that nothing left over from the step before can help.
+        for number in reversed(range(self.simulation.steps)):
+            course = self.run.course(0, number, self.behavior.history)
+            self._same(course.advance(self.behavior), f"after a resume. {_KEYED}")
+
+    def _shuffles(self) -> None:
+        table = self.simulation.roster.table
+        shuffled = Roster(table.take(np.random.default_rng(0).permutation(len(table))))
+        course = Course.begin(replace(self.simulation, roster=shuffled), 0)
+        for number in range(self.simulation.steps):
+            rows = course.advance(self.behavior).rows, self.run.panel.rows(0, number)
+            again, stored = (table.sort_by("agent_id").to_pydict() for table in rows)
+            if odd := [name for name in stored if not _close(again[name], stored[name])]:
+                raise SociumError(
+                    f"At step {number}, {listed(odd)} came out differently with the agents in "
+                    "another order. Tell agents apart by state.ids, never by their row."
+                )
+
+    def _copes(self) -> None:
+        course = Course.begin(self.simulation, 0)
+        for _ in range(self.simulation.steps):
+            course.advance(Guessing(missing=0.2)).metrics  # noqa: B018
+
+    def _speaks(self) -> None:
+        def watch(played: Round, after: State, everyone: Decisions) -> None:
+            scenario = played.scenario
+            wording = LlmSpec().wording(type(scenario))
+            styles: Any = ["numeric", *["narrative"] * scenario.has("narrate")]
+            for style, rule in product(styles, {False, scenario.has("explain")}):
+                seeing(scenario, played.seen, LlmSpec(observations=style), wording, rule)
+            hearing(played.seen.told(), played.seen.ids, wording)
+
+        for _ in self.run.replay(0, watch):
+            pass
+
+    def _same(self, step: Step, when: str) -> None:
+        stored = self.run.panel.record(0, step.number)
+        if (step.digest(), step.metrics) != (stored.digest, stored.metrics):
+            raise SociumError(f"Step {step.number} came out differently {when}")
+
+
+def _close(a: list[Any], b: list[Any]) -> bool:
+    """A sum in another order may differ in its last digits."""
+    if len(a) != len(b) or not any(isinstance(value, float) for value in a):
+        return a == b
+    return np.allclose(np.array(a, float), np.array(b, float), rtol=1e-9, equal_nan=True)

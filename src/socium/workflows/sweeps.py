@@ -1,0 +1,110 @@
+"""Planning series that vary one study: a sweep, or a test of an effect's robustness."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from typing import Any
+
+from pydantic import Field
+
+from socium.behaviors.kinds import path_of
+from socium.behaviors.wording import rewordings
+from socium.errors import SociumError
+from socium.home.folder import Home
+from socium.schema import Section
+from socium.study_state import editing, series
+from socium.study_state.series import Cell, Kind, Series
+from socium.study_state.spec import with_changes
+from socium.study_state.tree import Author, Node, Tree
+from socium.study_state.versions import Version
+
+MOST_CELLS = 1000
+OWN = "own"
+Factor = list[tuple[Any, Mapping[str, Any]]]
+"""Each level's label, and the changes that it stands for."""
+
+
+class Robustness(Section):
+    seeds: int = Field(3, ge=1, le=MOST_CELLS, description="Its own, and those that follow.")
+    models: list[str] = Field([], description="Aliases to try besides its own.")
+    wordings: dict[str, dict[str, Any]] | None = Field(
+        None, description="For each name, changes by dotted path. Default: shipped rewordings."
+    )
+
+
+def plan_sweep(home: Home, ref: str, over: Mapping[str, Any], author: Author) -> Series:
+    """One cell for each combination of values. For a branch, each has a control of its own."""
+    if not over or not all(isinstance(values, list) and values for values in over.values()):
+        raise SociumError("A sweep needs a path and its values, as in scenario.threshold=0.3,0.4.")
+    factors: dict[str, Factor] = {
+        path: [(value, {path: value}) for value in values] for path, values in over.items()
+    }
+    return _crossed(home, Tree(home).find(ref), "sweep", factors, [], author)
+
+
+def plan_robustness(home: Home, ref: str, plan: Robustness, author: Author) -> Series:
+    node, version = Tree(home).open(ref)
+    if node.fork is None:
+        raise SociumError(
+            f"{node.ref} is no branch, so it has no effect to repeat. Name a branch, or sweep it."
+        )
+    seeds = range(version.spec.run.seed, version.spec.run.seed + plan.seeds)
+    factors: dict[str, Factor] = {"seed": [(seed, {"run.seed": seed}) for seed in seeds]}
+    if not (llm := version.llm):
+        if plan.models or plan.wordings:
+            raise SociumError(f"{node.ref} asks no model, so only its seeds can vary.")
+        return _crossed(home, node, "robustness", factors, [], author)
+    path = path_of(version.behavior_spec, llm)
+    wordings, notes = (plan.wordings, []) if plan.wordings is not None else _shipped(version, path)
+    factors["wording"] = [(OWN, {}), *wordings.items()]
+    aliases = dict.fromkeys([llm.model, *plan.models])
+    factors["model"] = [(alias, {f"{path}.model": alias}) for alias in aliases]
+    notes += ["Only one model is tried."] * (len(aliases) == 1)
+    return _crossed(home, node, "robustness", factors, notes, author)
+
+
+def _shipped(version: Version, path: str) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    llm, found, notes = version.llm, dict[str, dict[str, Any]](), []
+    assert llm
+    if llm.prompts:
+        notes.append("It has prompts of its own, so the shipped rewordings are not tried.")
+    else:
+        found = {name: {f"{path}.prompts": p} for name, p in rewordings(llm.language).items()}
+    if version.scenario.has("narrate"):
+        other = "narrative" if llm.observations == "numeric" else "numeric"
+        found[other] = {f"{path}.observations": other}
+    if any(change.texts for change in version.spec.interventions):
+        notes.append("The message itself keeps its words. To vary them, give wordings of your own.")
+    return found, notes
+
+
+def _crossed(
+    home: Home, base: Node, kind: Kind, factors: dict[str, Factor], notes: list[str], author: Author
+) -> Series:
+    if (count := math.prod(map(len, factors.values()))) > MOST_CELLS:
+        raise SociumError(f"That is {count:,} cells, and the limit is {MOST_CELLS:,}. Use fewer.")
+    version, planned = Version(home, base.key), []
+    for levels in product(*factors.values()):
+        cell = Cell(
+            labels={n: label for n, (label, _) in zip(factors, levels, strict=True)}, ref=""
+        )
+        changes = {path: value for _, own in levels for path, value in own.items()}
+        with _naming(cell):
+            planned.append((cell, with_changes(version.spec, changes)))
+    cells = dict[str, Cell]()
+    for cell, spec in planned:  # Only now, so that a misspelt key or value makes no version.
+        with _naming(cell):
+            node = editing.derive(home, base, spec, author, f"For a {kind}: {cell.in_words()}")
+        control = None if node.fork is None else node.parent_ref
+        cells.setdefault(node.ref, Cell(labels=cell.labels, ref=node.ref, control=control))
+    notes += [f"{count - len(cells)} cells equal others, and are left out."] * (len(cells) < count)
+    return series.store(home, base, kind, list(cells.values()), notes)
+
+
+@contextmanager
+def _naming(cell: Cell) -> Iterator[None]:
+    try:
+        yield
+    except SociumError as error:
+        raise SociumError(f"With {cell.in_words()}: {error}") from None

@@ -1,0 +1,90 @@
+"""A series: versions of one study that are made, approved, run and read together."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from socium.errors import SociumError
+from socium.home.folder import Home
+from socium.schema import Record, digest
+from socium.study_state.tree import Node, Tree
+from socium.study_state.versions import Version
+
+Kind = Literal["sweep", "robustness", "suite"]
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS series (
+    study TEXT NOT NULL, number INTEGER NOT NULL, key TEXT NOT NULL UNIQUE, body TEXT NOT NULL,
+    PRIMARY KEY (study, number));
+"""
+
+
+class Cell(Record):
+    labels: dict[str, Any]
+    """What sets it apart, such as the value of each swept key."""
+    ref: str
+    control: str | None = None
+
+    def in_words(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.labels.items())
+
+
+class Series(Record):
+    ref: str
+    key: str
+    kind: Kind
+    base: str
+    """The version that its cells were made from."""
+    cells: list[Cell]
+    notes: list[str]
+
+    def members(self, home: Home) -> Iterator[tuple[Node, Version]]:
+        """Every version that it runs, each after the one that it branches from."""
+        tree, nodes = Tree(home), dict[str, Node]()
+        for cell in self.cells:
+            line = [tree.find(cell.ref)]
+            while line[0].fork is not None:
+                line.insert(0, tree.find(line[0].parent_ref))
+            nodes |= {node.ref: node for node in line}
+        return ((node, Version(home, node.key)) for node in nodes.values())
+
+
+def store(home: Home, base: Node, kind: Kind, cells: list[Cell], notes: list[str]) -> Series:
+    """The same cells are the same series."""
+    key = digest([kind, base.key, [cell.model_dump() for cell in cells]])
+    with home.transaction(_TABLES) as db:
+        if row := db.execute("SELECT body FROM series WHERE key = ?", (key,)).fetchone():
+            return Series.model_validate_json(row["body"])
+        number = (
+            1
+            + db.execute("SELECT COUNT(*) FROM series WHERE study = ?", (base.study,)).fetchone()[0]
+        )
+        ref = f"{base.study}@s{number}"
+        made = Series(ref=ref, key=key, kind=kind, base=base.ref, cells=cells, notes=notes)
+        db.execute(
+            "INSERT INTO series VALUES (?, ?, ?, ?)",
+            (base.study, number, key, made.model_dump_json()),
+        )
+    return made
+
+
+def all_of(home: Home, study: str) -> list[Series]:
+    with home.transaction(_TABLES) as db:
+        rows = db.execute("SELECT body FROM series WHERE study = ? ORDER BY number", (study,))
+        return [Series.model_validate_json(row["body"]) for row in rows]
+
+
+def named(home: Home, ref: str, pilot: bool = False) -> Series | None:
+    """The series that `name@s2` names. None for any other kind of name."""
+    if not (found := re.fullmatch(r"(.+)@[sS](\d{1,9})", ref.strip())):
+        return None
+    known = all_of(home, Tree(home).find(found[1]).study)
+    if not 1 <= int(found[2]) <= len(known):
+        have = f"s1 to s{len(known)}" if known else "none"
+        raise SociumError(f"{found[1]} has no series s{found[2]}. It has {have}.")
+    series = known[int(found[2]) - 1]
+    if pilot:
+        raise SociumError(
+            f"A series has no pilot. Pilot one version, such as {series.cells[0].ref}."
+        )
+    return series

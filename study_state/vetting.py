@@ -1,0 +1,120 @@
+"""Refusing now whatever would fail, or silently do nothing, in the middle of a run."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from socium.analysis.realism import real_answers
+from socium.behaviors.kinds import MixSpec, path_of, singles
+from socium.behaviors.llm import LlmSpec
+from socium.behaviors.mixed import members
+from socium.behaviors.python import PythonBehavior, PythonSpec
+from socium.engine.draws import Draws
+from socium.engine.groups import reads_state
+from socium.engine.interventions import Intervention, audience
+from socium.engine.items import parts
+from socium.engine.panel import RESERVED_COLUMNS
+from socium.engine.scenario import Scenario
+from socium.engine.simulation import Simulation
+from socium.engine.state import ALIVE, State
+from socium.errors import SociumError, suggest
+from socium.schema import parse
+from socium.study_state.versions import Version
+from socium.tables import filters
+
+
+def vet(version: Version) -> None:
+    vet_world(version)
+    scenario = version.run.simulation.scenario_at(0)
+    _vet_behavior(version, scenario)
+    for choice in scenario.choices():
+        if choice.actual:
+            real_answers(version.roster, choice)
+
+
+def vet_world(version: Version) -> None:
+    """The scenario and the interventions, whoever decides."""
+    simulation = version.run.simulation
+    scenario, start = simulation.scenario_at(0), simulation.setup(0)
+    _vet_scenario(scenario, start)
+    for index, change in enumerate(simulation.interventions):
+        _vet_change(simulation, change)
+        if change.is_selective and reached(simulation, index, start) == 0:
+            whose = f" whose {filters.in_words(change.to)}" if change.to else ""
+            what = "operation" if change.do else "broadcast" if change.broadcast else "message"
+            raise SociumError(f"The {what} reaches no agent{whose}. Widen its audience or share.")
+
+
+def reached(simulation: Simulation, index: int, start: State) -> int | None:
+    """How many of the founders an intervention reaches, or None if only the run can tell."""
+    change, scenario = simulation.interventions[index], simulation.scenario_at(0)
+    draws = Draws(simulation.seed, 0, change.at)
+    count = len(audience(simulation.interventions, index, scenario, start, draws))
+    return None if change.at and reads_state(start, change.to) else count
+
+
+def _vet_scenario(scenario: Scenario[Any], start: State) -> None:
+    actions = [name for part in parts(*scenario.items()) for name in part.columns(part.missing(0))]
+    for name, count in Counter([*RESERVED_COLUMNS, *start.agents, *actions]).items():
+        if count > 1:
+            raise SociumError(
+                f"The panel would have two columns named {name!r}. State columns and actions need "
+                "names of their own."
+            )
+    if not (actions and scenario.measures() and scenario.rounds() >= 1):
+        raise SociumError("A scenario needs at least one item, one measure and one round.")
+    if not scenario.interacting and (ALIVE in start.agents or scenario.rounds() > 1):
+        raise SociumError("A scenario with deaths or several rounds must set interacting = True.")
+    for name in scenario.changeable:
+        if name == "network" or name not in scenario.Params.model_fields:
+            raise SociumError(f"changeable names {name!r}, which is no parameter that can change.")
+
+
+def _vet_change(simulation: Simulation, change: Intervention) -> None:
+    if change.at >= simulation.steps:
+        raise SociumError(
+            f"An intervention at step {change.at} would never happen: the run has steps 0 to "
+            f"{simulation.steps - 1}. Move it, or raise run.steps."
+        )
+    for name in change.set:
+        if name not in (free := simulation.scenario.changeable):
+            hint = suggest(name, free) if free else "This scenario has none: broadcast instead."
+            raise SociumError(f"{name!r} is not a parameter that can be set mid-run. {hint}")
+    simulation.params_with(change.set)
+    if change.do:
+        if change.do not in (offered := simulation.scenario.operations()):
+            hint = suggest(change.do, offered) if offered else "It has none."
+            raise SociumError(f"This scenario has no operation {change.do!r}. {hint}")
+        parse(offered[change.do], change.args, "args")
+    shown = {signal.series: signal for signal in simulation.bundle.at(change.at).signals}
+    for name in change.signals:
+        if name not in shown:
+            hint = suggest(name, shown) if shown else "Add it to data.signals first."
+            raise SociumError(f"The study has no signal {name!r} to replace. {hint}")
+        if not shown[name].values:
+            raise SociumError(f"{name!r} has no figure yet at step {change.at}. Replace it later.")
+
+
+def _vet_behavior(version: Version, scenario: Scenario[Any]) -> None:
+    spec = version.behavior_spec
+    if isinstance(spec, MixSpec):
+        sizes = np.bincount(members(spec, version.run.simulation, 0), minlength=len(spec.parts))
+        for index, part in enumerate(spec.parts):
+            if part.share and not sizes[index]:
+                raise SociumError(
+                    f"behavior.parts.{index} has no agent: it is for {part.in_words()}, less those "
+                    "of earlier parts. Widen it."
+                )
+    for single in singles(spec):
+        try:
+            if isinstance(single, LlmSpec):
+                single.check(scenario, version.manifest.models)
+            elif isinstance(single, PythonSpec):
+                PythonBehavior(single, version.code(single.file).decide())
+            else:
+                single.check(scenario)
+        except SociumError as error:
+            said = str(error)
+            own = path_of(spec, single) + said.removeprefix("behavior")
+            raise SociumError(own if said.startswith("behavior") else said) from None
