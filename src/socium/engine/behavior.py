@@ -116,7 +116,8 @@ class Decisions:
 
     def columns(self, items: Sequence[Item]) -> dict[str, pa.Array]:
         """With `source`, such as `llm+missing` if an agent's items had different ones."""
-        mixes = np.flatnonzero(np.bincount(self.sources, minlength=2)[1:]) + 1
+        changes = self.sources[1:][self.sources[1:] != self.sources[:-1]]
+        mixes = np.setdiff1d(np.append(changes, self.sources[:1]), [0])
         codes = np.full(2 ** len(SOURCES), -1, np.int8)
         codes[mixes] = range(len(mixes))
         labels = ["+".join(source for source in SOURCES if mix & bit(source)) for mix in mixes]
@@ -124,7 +125,7 @@ class Decisions:
             name: values
             for part in parts(*items)
             for name, values in part.columns(self.actions[part.name]).items()
-        } | {"source": categorical(codes[self.sources], labels)}
+        } | {"source": categorical(codes.take(self.sources), labels)}
 
 
 @dataclass(frozen=True)

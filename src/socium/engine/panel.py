@@ -59,7 +59,8 @@ class Panel:
         inherited = self.parent.stored_steps(replicate) if self.parent else 0
         return inherited if inherited < self.fork else self.next_step(replicate)
 
-    def commit(self, step: Step, made_by: str) -> None:
+    def draft(self, step: Step, made_by: str) -> Path:
+        """Writes a step where no reader looks."""
         files = step_files.encoded(step)
         record = StepRecord(
             digest=step.digest(),
@@ -69,13 +70,15 @@ class Panel:
             files={name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
             made_by=made_by,
         )
-        final = self._step_folder(step.replicate, step.number)
-        draft = final.with_name("draft")
+        draft = self._step_folder(step.replicate, step.number).with_name(f"draft-{step.number}")
         shutil.rmtree(draft, ignore_errors=True)  # A killed run may have left one.
         draft.mkdir(parents=True)
         for name, data in (files | {"step.json": record.model_dump_json().encode()}).items():
             write_synced(draft / name, data)
-        publish(draft, final)
+        return draft
+
+    def commit(self, step: Step, draft: Path) -> None:
+        publish(draft, self._step_folder(step.replicate, step.number))
 
     def record(self, replicate: int, step: int) -> StepRecord:
         path = self._step_folder(replicate, step) / "step.json"

@@ -51,7 +51,12 @@ class Plane:
 
         order = np.argsort(ids, kind="stable")
         box = (self.width, self.height) if self.wraps else None
-        tree = KDTree(points[order].view(float).reshape(-1, 2), boxsize=box, balanced_tree=False)
+        tree = KDTree(
+            points[order].view(float).reshape(-1, 2),
+            boxsize=box,
+            balanced_tree=False,
+            compact_nodes=False,
+        )
         one, two = order[tree.query_pairs(reach, output_type="ndarray").T]
         offset = points[two] - points[one]
         if self.wraps:
@@ -62,7 +67,8 @@ class Plane:
 
 def bearing(vectors: Points) -> Floats:
     """In degrees, clockwise from north."""
-    return np.asarray(np.degrees(np.arctan2(vectors.real, vectors.imag)) % 360)
+    degrees = np.degrees(np.arctan2(vectors.real, vectors.imag))
+    return np.asarray(degrees + 360 * (degrees < 0))
 
 
 def towards(bearings: Floats) -> Points:

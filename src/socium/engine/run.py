@@ -1,6 +1,7 @@
 """Carrying a run to its end from wherever it stands, and going over it again."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,7 @@ from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
 from socium.engine.state import State
 from socium.engine.step import Course, Step, Watch
+from socium.engine.writer import Writer
 from socium.errors import SociumError
 from socium.tables.columns import Codes, places_in
 
@@ -36,9 +38,10 @@ class Run:
             elif self.parent:
                 self.parent._check_reproduces(behavior, replicate, start, made_by)
             course = self.course(replicate, start, behavior.history)
-            for _ in range(start, steps):
-                self.panel.commit(course.advance(behavior), made_by)
-                after_step()
+            with closing(Writer(self.panel, made_by, after_step)) as writer:
+                for _ in range(start, steps):
+                    writer.add(course.advance(behavior))
+                writer.wait()
 
     def course(self, replicate: int, start: int, history: int = 0) -> Course:
         """A replicate as it stood before a step. Replaying the steps before it gives its memory."""

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -39,15 +39,12 @@ class Step:
     """For each round, the agents who acted and what they did."""
     last: Decisions
     """Of the last round, for every agent."""
+    metrics: Metrics
 
-    @cached_property
+    @property
     def rows(self) -> pa.Table:
         own = state_columns(self.scenario, self.state) | self.last.columns(self.scenario.items())
         return pa.table({"agent_id": self.state.ids, **own})
-
-    @cached_property
-    def metrics(self) -> Metrics:
-        return self.scenario.metrics(self.state, self.last.actions)
 
     def digest(self) -> str:
         """A hash of values, not of files, so that it does not depend on how they are stored."""
@@ -99,7 +96,8 @@ class Course:
             if watch:
                 watch(played, self.state, everyone)
         self.number += 1
-        return Step(self.replicate, number, scenario, self.state, rounds, everyone)
+        metrics = scenario.metrics(self.state, everyone.actions)
+        return Step(self.replicate, number, scenario, self.state, rounds, everyone, metrics)
 
     def _intervene(self, scenario: Scenario[Any], now: Draws) -> list[Message]:
         """Carries out operations, and gives every message sent so far."""

@@ -21,6 +21,8 @@ def weighted_mean(values: NDArray[Any], weights: Floats | None) -> float | None:
     """NaN values are left out, and with no other there is no mean."""
     if values.dtype.kind == "f" and not (known := ~np.isnan(values)).all():
         values, weights = values[known], None if weights is None else weights[known]
+    if values.dtype == bool and weights is None and len(values):
+        return np.count_nonzero(values) / len(values)
     return float(np.average(values, weights=weights)) if len(values) else None
 
 

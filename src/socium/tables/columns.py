@@ -46,7 +46,8 @@ def places_in(ids: Codes, wanted: Codes) -> Codes:
 def categorical(codes: NDArray[Any], levels: Sequence[str]) -> pa.Array:
     """The inverse of `encode`, in the narrowest integer type that fits."""
     width = np.min_scalar_type(-len(levels) - 1)
-    indices = pa.array(codes.astype(width), mask=codes < 0)
+    missing = codes < 0
+    indices = pa.array(codes.astype(width), mask=missing if missing.any() else None)
     return pa.DictionaryArray.from_arrays(indices, pa.array(levels, pa.string()))
 
 

@@ -176,7 +176,7 @@ class _Trial:
     def _copes(self) -> None:
         course = Course.begin(self.simulation, 0)
         for _ in range(self.simulation.steps):
-            course.advance(Guessing(missing=0.2)).metrics  # noqa: B018
+            course.advance(Guessing(missing=0.2))
 
     def _speaks(self) -> None:
         def watch(played: Round, after: State, everyone: Decisions) -> None:
