@@ -33,14 +33,12 @@ def measured(kind: str, agents: int, steps: int) -> tuple[float, float]:
 def main() -> None:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
         print(
-            "| Schelling agents | Steps | Seconds a step | Peak GB | Target |\n|---|---|---|---|---|"
+            "| Schelling agents | Steps | Seconds a step | Peak GB | Target |\n" + "|---" * 5 + "|"
         )
         for steps in (5, 40):
             seconds, peak = fresh.submit(measured, "schelling", MANY, steps).result()
             print(f"| {MANY:,} | {steps} | {seconds:.1f} | {peak:.2f} | 4 |", flush=True)
-        print(
-            f"\n| Scenario | Seconds a step at {SIZES[0]:,} | At {SIZES[1]:,} | Exponent | Peak GB |"
-        )
+        print(f"\n| Scenario | Seconds a step, {SIZES[0]:,} | {SIZES[1]:,} | Exponent | Peak GB |")
         print("|---|---|---|---|---|")
         for kind in CLASSICS:
             (small, _), (large, peak) = (

@@ -139,6 +139,10 @@ class Version:
     def wording(self) -> Wording:
         return Wording.model_validate_json(self._asset("prompts"))
 
+    @cached_property
+    def policy(self) -> Policy | None:
+        return Policy.read(self._asset("policy")) if "policy" in self.manifest.assets else None
+
     @property
     def is_untrained(self) -> bool:
         return bool(self.single(LearnedSpec)) and "policy" not in self.manifest.assets
@@ -176,9 +180,9 @@ class Version:
         if isinstance(spec, PythonSpec):
             return PythonBehavior(spec, self.code(spec.file).decide())
         if isinstance(spec, LearnedSpec):
-            if self.is_untrained:
+            if not self.policy:
                 raise SociumError("This version has no policy yet. Train one: socium study train")
-            return LearnedBehavior(Policy.read(self._asset("policy")))
+            return LearnedBehavior(self.policy)
         return RuleBehavior()
 
     def _asset(self, name: str) -> bytes:

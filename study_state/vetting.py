@@ -106,6 +106,9 @@ def _vet_behavior(version: Version, scenario: Scenario[Any]) -> None:
                     f"behavior.parts.{index} has no agent: it is for {part.in_words()}, less those "
                     "of earlier parts. Widen it."
                 )
+    if version.policy:
+        start = version.run.simulation.setup(0)
+        version.policy.check(scenario, scenario.observe(start, Draws(0, 0, 0, ids=start.ids)))
     for single in singles(spec):
         try:
             if isinstance(single, LlmSpec):

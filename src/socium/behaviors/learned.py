@@ -12,7 +12,7 @@ from scipy.special import softmax
 from socium.engine.behavior import Behavior, Decisions, Observation
 from socium.engine.draws import Draws
 from socium.engine.items import Choice, Number, Part, parts
-from socium.engine.scenario import Scenario
+from socium.engine.scenario import Scenario, View
 from socium.errors import SociumError
 from socium.schema import Section
 from socium.stats.keyed import Floats
@@ -76,9 +76,15 @@ class Policy:
         hidden = np.tanh(self.bands[bands].sum(axis=1) + scores @ self.slopes)
         return np.asarray(hidden @ self.head + self.bias)
 
-    def fits(self, scenario: Scenario[Any], seen: Observation) -> bool:
-        known = (self.features.tolist(), self.outputs.tolist())
-        return known == (list(features_of(seen)[0]), outputs_of(scenario))
+    def check(self, scenario: Scenario[Any], view: View) -> None:
+        if (self.features.tolist(), self.outputs.tolist()) != (
+            [*_numbers(view)],
+            outputs_of(scenario),
+        ):
+            raise SociumError(
+                "The policy was trained on other observations or actions than this scenario would "
+                "have. Train it again: set behavior.kind to rule in this edit, then `study train`."
+            )
 
 
 class LearnedBehavior(Behavior):
@@ -86,11 +92,7 @@ class LearnedBehavior(Behavior):
         self.policy = policy
 
     def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
-        if not self.policy.fits(scenario, seen):
-            raise SociumError(
-                "The policy was trained on other observations or actions than this scenario has "
-                "now. Train it again with `socium study train`."
-            )
+        self.policy.check(scenario, seen.view)
         features, actions, start = features_of(seen)[1], {}, 0
         chunks = np.array_split(features, len(features) // CHUNK + 1)
         logits = np.concatenate([self.policy.logits(chunk) for chunk in chunks])
@@ -104,7 +106,7 @@ class LearnedBehavior(Behavior):
 
 def features_of(seen: Observation) -> tuple[list[str], Floats]:
     """The numbers in a view, with their names."""
-    numbers = {n: v for n, v in seen.view.items() if np.asarray(v).dtype.kind in "biuf"} or {"": 0}
+    numbers = _numbers(seen.view)
     columns = [np.broadcast_to(values, len(seen.ids)) for values in numbers.values()]
     return list(numbers), np.nan_to_num(np.column_stack(columns).astype(float))
 
@@ -124,3 +126,7 @@ def levels(part: Part) -> NDArray[Any]:
         )
     spaced = np.linspace(part.low, part.high, LEVELS)[: LEVELS - part.circular]
     return np.unique(spaced.round() if part.whole else spaced)
+
+
+def _numbers(view: View) -> View:
+    return {name: v for name, v in view.items() if np.asarray(v).dtype.kind in "biuf"} or {"": 0}

@@ -5,6 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from socium.engine.draws import Draws
 from socium.engine.items import Actions, Choice, Item
 from socium.engine.measures import Measure, Metrics, metrics_of
@@ -13,6 +16,7 @@ from socium.engine.state import Mask, State
 from socium.population.roster import Roster
 from socium.schema import Section, keyword_arguments
 from socium.stats.keyed import Floats
+from socium.tables.columns import Codes, column, decoded
 
 View = dict[str, Any]
 """An array has one entry for each agent. Any other value is seen by all."""
@@ -114,6 +118,11 @@ class Scenario(ABC, Generic[P]):
     def reward(self, state: State, actions: Actions, draws: Draws) -> Floats:
         """What each agent gained in the round that led to `state`. A policy learns to raise it."""
         raise NotImplementedError
+
+    def persona(self, field: str, ids: Codes) -> NDArray[Any]:
+        """A persona field for each agent: numbers with NaN, or text with None, where missing."""
+        values = decoded(column(self.roster.table, field)).take(self.roster.places(ids))
+        return np.asarray(values.to_numpy(zero_copy_only=False))
 
     def metrics(self, state: State, actions: Actions) -> Metrics:
         if not len(state):

@@ -35,8 +35,8 @@ class MinorityGame(Classic[MinorityGameParams]):
         "win. On the last days, oldest first, the winning room was: $winners.",
         "game_story": "Each day a crowd chooses between two rooms, and those in the emptier room "
         "win. Lately the left room has won on $left of the days, and yesterday the $last one won.",
-        "hunch": "Of your $tables rules of thumb, $agreeing point to the $best room, and so does "
-        "the one with the best record.",
+        "hunch": "Rules of thumb that you have: $tables. Of them, pointing to the $best room: "
+        "$agreeing, including the one with the best record.",
         "rule": "Follow the rule of thumb with the best record.",
     }
 
