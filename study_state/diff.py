@@ -1,6 +1,7 @@
 """How two versions differ, in the study's own terms."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any
 
 from socium.schema import Record
@@ -35,7 +36,7 @@ def _terms(version: Version, same_model: bool) -> dict[str, Any]:
         "model": f"{model.model} ({model.backend})" if model else None,
         "model abilities": model.abilities.model_dump() if model and same_model else None,
         "contents of": {
-            name.removeprefix("file "): key[:12]
+            PurePath(name.removeprefix("file ")).name: key[:12]
             for name, key in version.manifest.assets.items()
             if name.startswith(("file ", "policy"))
         },

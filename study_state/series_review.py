@@ -1,5 +1,6 @@
 """One checkpoint for all the versions of a series that have yet to run."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from socium.home.allowances import Cap
@@ -10,13 +11,20 @@ from socium.study_state.costs import Estimate
 from socium.study_state.review import DECIDING, Part, Review, review
 from socium.study_state.series import Series
 from socium.study_state.tree import Tree
+from socium.study_state.versions import Version
 
 CELLS_SHOWN, PROMPTS_SHOWN = 40, 12
 _KINDS = {"sweep": "A sweep", "robustness": "A robustness run", "suite": "The classic suite"}
 
 
 def review_series(home: Home, series: Series) -> Review:
-    members = [review(node, v) for node, v in series.members(home) if not v.finished()]
+    # A version is opened afresh, so that no roster stays in memory beside the others.
+    reviewed = [
+        (Version(home, node.key), review(node, version))
+        for node, version in series.members(home)
+        if not version.finished()
+    ]
+    members = [own for _, own in reviewed]
     by_ref = {member.ref: member for member in members}
     cells = [
         f"{cell.ref}{f' against {cell.control}' * bool(cell.control)}: {cell.in_words()}"
@@ -32,7 +40,7 @@ def review_series(home: Home, series: Series) -> Review:
         base = review(*Tree(home).open(series.base))
         shown = [part for part in base.parts if part.title not in (DECIDING, "Cost")]
         parts += [p.model_copy(update={"title": f"{p.title}, in {base.ref}"}) for p in shown]
-    parts += _ways(members)
+    parts += _ways(reviewed)
     estimates = [member.estimate for member in members if member.estimate]
     estimate, cap = None, Cap.total(member.cap for member in members)
     if estimates:
@@ -56,12 +64,14 @@ def review_series(home: Home, series: Series) -> Review:
     )
 
 
-def _ways(members: Sequence[Review]) -> list[Part]:
-    """Each distinct way of deciding is shown, though only so many with a prompt."""
-    ways: dict[tuple[str, ...], Part] = {}
-    for member in reversed(members):
-        [part] = (part for part in member.parts if part.title == DECIDING)
-        opening = (part.prompt or "")[:80] if len(ways) < PROMPTS_SHOWN else ""
-        title = f"{DECIDING}, as in {member.ref}"
-        ways[(*part.lines, opening)] = part.model_copy(update={"title": title})
-    return list(reversed(ways.values()))
+def _ways(reviewed: Sequence[tuple[Version, Review]]) -> list[Part]:
+    """Each distinct way of deciding, and for the first few its longest prompt."""
+    ways = defaultdict[str, list[Part]](list)
+    for version, own in reviewed:
+        [part] = (part for part in own.parts if part.title == DECIDING)
+        way = digest([part.lines, version.spec.behavior, version.manifest.assets.get("prompts")])
+        ways[way].append(part.model_copy(update={"title": f"{DECIDING}, as in {own.ref}"}))
+    longest = [max(parts, key=lambda part: len(part.prompt or "")) for parts in ways.values()]
+    unprompted = {"prompt": "(See that version's own checkpoint.)"}
+    rest = [p.model_copy(update=unprompted) if p.prompt else p for p in longest[PROMPTS_SHOWN:]]
+    return longest[:PROMPTS_SHOWN] + rest

@@ -1,3 +1,5 @@
+import re
+
 import pyarrow.parquet as pq
 import pytest
 
@@ -179,27 +181,32 @@ def test_the_rule_scores_its_own_ceiling_on_the_whole_suite(home):
     assert agreement["axelrod"] == pytest.approx(0.9, abs=0.02)
 
 
-@pytest.mark.parametrize("ask", ["auto", "generate"])
-def test_the_suite_scores_a_model_and_counts_its_failures(home, server, ask):
-    server.jitter = server.first_letter_bonus = 0
-    server.weigh = lambda option: float(option in ("Stay", "Cooperate"))
-    server.says = lambda prompt, seed: "No idea." if "one number" in prompt else None
-    behavior = {"kind": "llm", "model": "fake", "ask": ask, "samples": 1, "retries": 0}
-    tasks = ["schelling", "hegselmann_krause"]
-    if ask == "generate":
-        tasks = tasks[1:]
-    series = plan_suite(
-        home, "suite", Suite(behavior=behavior, size="small", seeds=4, tasks=tasks), "person"
+def suite(home, *tasks, **behavior):
+    plan = Suite(
+        behavior={"kind": "llm", "model": "fake", **behavior}, size="small", seeds=4, tasks=tasks
     )
-    found = finished(home, series)
-    *chosen, numbers = found.tasks
+    return finished(home, plan_suite(home, "suite", plan, "person"))
+
+
+def test_the_suite_scores_a_model_and_counts_its_failures(home, server):
+    server.jitter = server.first_letter_bonus = 0
+    server.weigh = lambda option: float(option == "Stay")
+    server.says = lambda prompt, seed: "No idea."
+    found = suite(home, "schelling", "hegselmann_krause", samples=1, retries=0)
+    homes, numbers = found.tasks
     assert (numbers.failed, numbers.own.agreement.value) == (1, 0)
     assert (
         numbers.own.consistency.value < 0 and numbers.own.p_value < 0.05 < numbers.ceiling.p_value
     )
     assert "had no usable reply" in " ".join(found.warnings)
-    for task in chosen:  # Nobody moves, so the model agrees with the rule for just the content.
-        assert task.own.agreement.value == pytest.approx(task.own.endpoints["content"])
-        assert task.failed == 0 and task.own.consistency.high < task.ceiling.consistency.low
-    assert (len(server.prompts) == 4 * 10 * 6) == (ask == "generate")
-    assert "Mean consistency" in write_report(home, series.ref).findings[0]
+    # Nobody moves, so the model agrees with the rule for just those who are content.
+    assert homes.own.agreement.value == pytest.approx(homes.own.endpoints["content"])
+    assert homes.failed == 0 and homes.own.consistency.high < homes.ceiling.consistency.low
+    assert "Mean consistency" in write_report(home, found.ref).findings[0]
+
+
+def test_a_model_that_obeys_the_rule_meets_the_ceiling_with_one_reply_for_each_agent(home, server):
+    server.says = lambda prompt, seed: re.search(r"the average is (\S+)\.\nFollow this", prompt)[1]
+    [task] = suite(home, "hegselmann_krause", ask="generate", tell_rule=True).tasks
+    assert len(server.prompts) == 4 * 10 * 6 and task.own.agreement.value == 1
+    assert task.own.consistency.value == pytest.approx(task.ceiling.consistency.value, abs=0.1)

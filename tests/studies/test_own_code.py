@@ -59,7 +59,8 @@ def test_the_manuals_scenario_is_checked_run_and_branched_from_the_command_line(
     file = write("adoption.py", ADOPTION)
     assert "not approved" in socium(home, "check", file, code=1)["error"]
     assert [c["passed"] for c in socium(home, "check", file, "--yes")["checks"]] == [True] * 7
-    text = "population: {size: 300}\nscenario: {kind: python, file: adoption.py}\nrun: {steps: 5, replicates: 3}"
+    text = "population: {size: 300}\nscenario: {kind: python, file: adoption.py}\n"
+    text += "run: {steps: 5, replicates: 6}"
     socium(home, "study", "new", "bikes", "--spec", write("bikes.yaml", text))
     assert "def give_bicycle" in checkpoints.request(home, "bikes").review.in_words()
     file.unlink()
@@ -104,7 +105,7 @@ def test_code_is_not_imported_until_its_exact_bytes_are_approved(home, write, tm
         ('draws.uniform("need")', "np.random.rand(self.size)", "determinism", "from `draws`"),
         ('draws.uniform("need")', "np.linspace(0, 1, self.size)", "any order of agents", "need"),
         ('view["peers"] > view', '3 + (view["peers"] > 0) + 0 * view', "valid actions", "position"),
-        ('view["peers"] > view', 'view["pears"] > view', "valid actions", "line 36: KeyError"),
+        ('view["peers"] > view', 'view["pears"] > view', "valid actions", "line 35: KeyError"),
         ('{"adopted": state', '{"adoptd": state', "valid actions", "keys adopted"),
         (
             'cycles=state["cycles"] | (actions["choice"] == 1)',
@@ -114,7 +115,8 @@ def test_code_is_not_imported_until_its_exact_bytes_are_approved(home, write, tm
         ),
         (
             '        return state.updated(cycles=state["cycles"] | (actions',
-            '        state["need"][0] = 1\n        return state.updated(cycles=state["cycles"] | (actions',
+            '        state["need"][0] = 1\n'
+            '        return state.updated(cycles=state["cycles"] | (actions',
             "valid actions",
             "Change a copy",
         ),
@@ -139,7 +141,8 @@ def test_the_check_catches_what_is_remembered_outside_the_state(home, write):
     )
     text = text.replace(
         '        return {"choice"',
-        '        LEFT["n"] += 1\n        if LEFT["n"] > 3:\n            view["peers"] = 0 * view["peers"]\n        return {"choice"',
+        '        LEFT["n"] += 1\n        if LEFT["n"] > 3:\n'
+        '            view["peers"] = 0 * view["peers"]\n        return {"choice"',
     )
     found = {c.name for c in checked(home, write("mine.py", text)).checks if not c.passed}
     assert found == {"resuming from any step"}

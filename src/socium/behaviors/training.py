@@ -1,6 +1,7 @@
 """Training a policy by proximal policy optimisation, with all agents as its experience."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -103,10 +104,22 @@ def train(
         if number < spec.episodes:
             some = luck.permutation(len(picks))[:BATCH]
             sizes = [len(levels(part)) for part in parts(*scenario.items())]
-            learner.improve(features[some], picks[some], returns[some], sizes)
+            with _one_thread(torch):
+                learner.improve(features[some], picks[some], returns[some], sizes)
             on_episode()
     assert learner
     return learner.policy(), rewards
+
+
+@contextmanager
+def _one_thread(torch: Any) -> Iterator[None]:
+    """The network is too small to gain from more, and its weights would depend on how many."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _untrained(
@@ -143,12 +156,10 @@ class _Learner:
         bands, scores = self._start.encoded(features)
         inputs = np.zeros((len(bands), len(own["bands"])))
         np.put_along_axis(inputs, bands, 1, axis=1)
+        x, z, taken, gain = map(torch.tensor, (inputs, scores, picks, returns - returns.mean()))
         # The baseline is what the situation alone predicts, by ridge regression on its bands.
-        gain = returns - returns.mean()
-        gain -= inputs @ np.linalg.solve(
-            inputs.T @ inputs + 10 * np.eye(len(inputs.T)), inputs.T @ gain
-        )
-        x, z, taken, gain = map(torch.tensor, (inputs, scores, picks, gain / (gain.std() + 1e-9)))
+        gain -= x @ torch.linalg.solve(x.T @ x + 10 * torch.eye(x.shape[1]), x.T @ gain)
+        gain /= gain.std(correction=0) + 1e-9
         before = None
         for _ in range(EPOCHS):
             logits = (x @ own["bands"] + z @ own["slopes"]).tanh() @ own["head"] + own["bias"]

@@ -12,7 +12,7 @@ from socium.engine.draws import Draws
 from socium.engine.items import Actions, Choice, Item
 from socium.engine.measures import Measure, Metrics, metrics_of
 from socium.engine.messages import Message
-from socium.engine.state import Mask, State
+from socium.engine.state import ALIVE, Mask, State
 from socium.population.roster import Roster
 from socium.schema import Section, keyword_arguments
 from socium.stats.keyed import Floats
@@ -125,7 +125,7 @@ class Scenario(ABC, Generic[P]):
         return np.asarray(values.to_numpy(zero_copy_only=False))
 
     def metrics(self, state: State, actions: Actions) -> Metrics:
-        if not len(state):
+        if not len(state) and ALIVE not in state.agents:  # If all can die, it must count none.
             return dict.fromkeys(measure.name for measure in self.measures())
         found, weights = self.outcomes(state, actions), self.roster.weights_of(state.ids)
         return metrics_of(self.measures(), found, len(state), weights, each=not self.interacting)
