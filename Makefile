@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PEERS_PYTHON ?= python3.12
+PEERS := .venv/peers
 
 .PHONY: demo test lint bench
 
@@ -16,10 +18,19 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: $(INSTALLED)
+bench: $(INSTALLED) $(PEERS)/.installed
+	SOCIUM_PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python benchmarks/engine_speed.py
+	$(BIN)/python benchmarks/engine_scale.py
+	$(BIN)/python benchmarks/effects.py
 	$(BIN)/python benchmarks/dispatch.py
 	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_choice.py
+
+# Mesa needs a newer Python than Socium does, so the peers have an environment of their own.
+$(PEERS)/.installed: benchmarks/peers/requirements.txt
+	$(PEERS_PYTHON) -m venv $(PEERS) || (echo "Name Python 3.12 or newer with: make bench PEERS_PYTHON=..."; false)
+	$(PEERS)/bin/python -m pip install --requirement $<
+	touch $@
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Socium needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")'
