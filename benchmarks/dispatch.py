@@ -83,7 +83,7 @@ def dispatch(url: str, requests: list[Request]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder))
         add_model(home, MODEL, backend="vllm", model=MODEL, url=url)
-        with home.transaction(allowances.TABLES) as db:
+        with home.transaction() as db:
             allowances.grant(db, "bench", allowances.Cap(calls=10**9, tokens=10**12))
         dispatcher = Dispatcher(
             lambda alias: entry_of(home, alias),

@@ -17,7 +17,7 @@ from socium.home.folder import Home
 from socium.llm.checks import examine, register
 from socium.population.pools import Pools
 from socium.population.samples import import_sample
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 
 MODELS = [
@@ -48,7 +48,7 @@ def measure(home: Home, alias: str, field: str, text: str, persona: list[str]) -
         "run": {"steps": 1},
     }
     ref = editing.create(home, f"{alias}-{field}", spec, "person").ref
-    checkpoints.decide(home, checkpoints.request(home, ref), True, "--yes")
+    decisions.decide(home, checkpoints.request(home, ref), True, "--yes")
     _, version = Tree(home).open(ref)
     examine(home, alias)  # Loading is not timed.
     started = time.perf_counter()

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from socium.home.folder import Home
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 from socium.study_state.versions import Version
 
@@ -13,7 +13,7 @@ _numbers = count()
 
 
 def finish(home: Home, ref: str) -> tuple[float, Version]:
-    checkpoints.decide(home, checkpoints.request(home, ref), True, "--yes")
+    decisions.decide(home, checkpoints.request(home, ref), True, "--yes")
     started = time.perf_counter()
     runs.run(home, ref)
     return time.perf_counter() - started, Tree(home).open(ref)[1]

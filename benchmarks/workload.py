@@ -6,7 +6,7 @@ from itertools import count
 from socium.home.folder import Home
 from socium.population.pools import Pools
 from socium.population.samples import import_sample
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 from socium.study_state.versions import Version
 
@@ -51,7 +51,7 @@ class Workload:
             "run": {"steps": 1},
         }
         ref = editing.create(self.home, f"bench{number}", spec, "person").ref
-        checkpoints.decide(self.home, checkpoints.request(self.home, ref), True, "--yes")
+        decisions.decide(self.home, checkpoints.request(self.home, ref), True, "--yes")
         return ref
 
     def run(self, alias: str, personas: int) -> tuple[float, list[str]]:

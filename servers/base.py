@@ -1,5 +1,6 @@
 """What the three servers share: strict arguments, readable errors and honest annotations."""
 
+import difflib
 import inspect
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
@@ -8,8 +9,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
+from pydantic import ValidationError
 
-from socium.errors import SociumError, suggest
+from socium.errors import SociumError, explained, listed, suggest
+from socium.schema import mistakes
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,12 +47,18 @@ class Server(MCPServer[Any]):
         for tool in (tool for tool in await self.list_tools() if tool.name == name):
             known = tool.input_schema.get("properties", {})
             if unknown := [argument for argument in arguments if argument not in known]:
-                hint = suggest(unknown[0], known) if known else "It takes none."
+                hint = f"It takes: {listed(known, 20)}." if known else "It takes none."
+                if difflib.get_close_matches(unknown[0], known, cutoff=0.75):
+                    hint = suggest(unknown[0], known)
                 raise ToolError(f"{name} has no argument {unknown[0]!r}. {hint}")
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
             # The SDK hides every exception's text but its own.
-            if isinstance(error.__cause__, SociumError | OSError):
+            if isinstance(error.__cause__, ValidationError):
+                raise ToolError(f"{name}: {mistakes(error.__cause__)}") from None
+            if isinstance(error.__cause__, OSError):
+                raise ToolError(explained(error.__cause__)) from None
+            if isinstance(error.__cause__, SociumError):
                 raise ToolError(str(error.__cause__)) from None
             raise

@@ -44,6 +44,7 @@ def register(server: Server, home: Home) -> None:
     ) -> Exported:
         """Write one of a version's tables to a file, and give its path.
 
+        `format` is csv, parquet, xlsx (Excel), dta (Stata) or sav (SPSS).
         `panel` has each agent at each step, and `rounds` each action within a step. `metrics` and
         `endpoints` have each replicate's measures, for a series too. `decisions` gives each model
         decision's status and situation, `replies` each situation's prompts and raw replies, and

@@ -13,7 +13,6 @@ from socium.study_state.policies import Trained, train_study
 from socium.study_state.runs import RunStatus
 from socium.study_state.series import Series
 from socium.study_state.spec import scenario_schema, spec_schemas
-from socium.study_state.tree import Node, Tree
 from socium.workflows import examples, history
 from socium.workflows.examples import Example
 from socium.workflows.suite import Suite, plan_suite
@@ -71,22 +70,27 @@ def register(server: Server, home: Home) -> None:
     @server.offer("writes")
     def edit_study(
         study: str,
+        current: str,
         changes: dict[str, Any] | None = None,
         spec: dict[str, Any] | None = None,
         reason: str = "",
     ) -> Edited:
         """Make a new, current version that runs from step 0 and needs its own approval.
 
-        `study` is a name, or name@v2 to build on that version. `changes` maps dotted paths to
-        values: {"run.steps": 8, "scenario.questions.0.text": "..."}; null restores a default.
-        `spec` replaces the whole spec. For "what if" from some step on, use branch_study.
+        `current` is the study's current version as you last saw it, such as "v2". If someone has
+        moved it since, the edit is refused. It builds on that version, unless `study` names another
+        (name@v1). `changes` maps dotted paths to values: {"run.steps": 8,
+        "scenario.questions.0.text": "..."}; null restores a default. `spec` replaces the whole
+        spec. For "what if" from some step on, or for more steps, use branch_study.
         """
-        return editing.edit(home, study, "assistant", changes=changes, spec=spec, reason=reason)
+        return editing.edit(
+            home, study, "assistant", changes=changes, spec=spec, reason=reason, current=current
+        )
 
     @server.offer("writes")
     def branch_study(
         study: str,
-        at: int,
+        at: int | None = None,
         broadcast: str | None = None,
         message: str | None = None,
         do: str | None = None,
@@ -97,6 +101,9 @@ def register(server: Server, home: Home) -> None:
         set: dict[str, Any] | None = None,
         signals: dict[str, float] | None = None,
         until: int | None = None,
+        interventions: list[dict[str, Any]] | None = None,
+        steps: int | None = None,
+        current: str | None = None,
         reason: str = "",
     ) -> Edited:
         """Make an exact counterfactual, which shares its parent's steps before `at`.
@@ -105,12 +112,15 @@ def register(server: Server, home: Home) -> None:
         scenario's operations. They reach the agents who match `to` ({"party": ["Independent"]};
         persona fields or state columns), or a random `share` or `count` of them. `set` changes
         scenario parameters ({"threshold": 0.3}), and `signals` replaces a series' figure. `until`
-        is the last step of any of these. The branch becomes current, so name the parent as name@v1
-        to make a second arm. It needs its own approval, and its parent must have run.
+        is the last step of any of these. `interventions` adds more, each with these keys and its
+        own `at`. `steps` extends the run to that many in all. The branch becomes current, so name
+        the parent as name@v1 to make a second arm; `current` is as in edit_study. It needs its own
+        approval, and its parent must have run.
         """
         change = {"broadcast": broadcast, "message": message, "do": do, "args": args, "to": to}
         rest = {"share": share, "count": count, "set": set, "signals": signals, "until": until}
-        return editing.branch(home, study, at, change | rest, "assistant", reason)
+        more: dict[str, Any] = {"later": interventions or (), "steps": steps, "current": current}
+        return editing.branch(home, study, at, change | rest, "assistant", reason, **more)
 
     @server.offer("writes")
     def train_policy(study: str, episodes: int | None = None) -> Trained:
@@ -145,26 +155,3 @@ def register(server: Server, home: Home) -> None:
         return plan_robustness(
             home, study, parse(Robustness, robustness, "robustness"), "assistant"
         )
-
-    @server.offer("reads")
-    def show_study(study: str) -> history.Shown:
-        """Give a version's whole spec, its prompts' phrases, and its agents' fit to targets."""
-        return history.show(home, study)
-
-    @server.offer("reads")
-    def study_log(study: str) -> history.Log:
-        """List a study's versions with their parents, approvals and runs."""
-        return history.log(home, study)
-
-    @server.offer("reads")
-    def diff_versions(a: str, b: str | None = None) -> history.Diff:
-        """List what changed from version `a` to `b`, each written name@v2.
-
-        Without `b`, what changed from its parent to `a`.
-        """
-        return history.diff(home, a, b)
-
-    @server.offer("writes")
-    def rollback_study(study: str, version: str) -> Node:
-        """Make another `version` (such as "v1") current. Every version keeps its results."""
-        return Tree(home).roll_back(study, version, "assistant")

@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from socium.behaviors.kinds import MixSpec
+from socium.behaviors.learned import LearnedSpec
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.python import PythonSpec
+from socium.behaviors.rule import RuleSpec
 from socium.engine.items import parts
 from socium.errors import listed
 from socium.study_state.hindsight import hindsight
@@ -30,7 +32,9 @@ def cautions(version: Version) -> list[str]:
 
 def pitfalls(version: Version) -> list[str]:
     """Ways in which a spec may not do what its author means."""
-    found = _overridden(version)
+    found = _overridden(version) + _unfollowed(version)
+    if version.single(LearnedSpec):
+        found.append("A learned policy seeks a reward that was chosen for it. It models no person.")
     if version.is_untrained:
         found.append("It has no policy yet. Train one with `socium study train`, or train_policy.")
     if not (behavior := version.llm):
@@ -42,6 +46,8 @@ def pitfalls(version: Version) -> list[str]:
             f"A broadcast names the option {listed(map(repr, named))}, and a model may simply echo "
             "what it has just read. Compare with a branch that names it and says nothing more."
         )
+    if version.roster.withheld:
+        return found + _noise(version, behavior)
     if coded := _coded_fields(version, behavior):
         found.append(
             f"The model is told {listed(coded)} as bare numbers. If those are codes, import the "
@@ -64,10 +70,32 @@ def trimming_warning(situations: int) -> list[str]:
 
 def _unread(version: Version) -> list[str]:
     """A researcher's own code may read anything."""
-    signals = version.spec.data.signals and not version.spec.scenario_file()
-    if version.single(PythonSpec) or not (signals or _texts(version)):
+    if version.single(PythonSpec):
         return []
-    return ["A rule or a policy reads no text, so messages and signals change nothing here."]
+    found, built_in = [], not version.spec.scenario_file()
+    if (version.spec.data.signals and built_in) or _texts(version):
+        found.append(
+            "A rule or a policy reads no text, so messages and signals change nothing here."
+        )
+    if version.draw.pool and built_in:
+        found.append(
+            "A rule or a policy reads no persona. Who agents are matters only where the study "
+            "links or picks them by it; other differences between groups are noise."
+        )
+    return found
+
+
+def _unfollowed(version: Version) -> list[str]:
+    told = version.llm and version.llm.tell_rule
+    if told or version.single(RuleSpec) or version.single(PythonSpec):
+        return []
+    changed = {name for change in version.spec.interventions for name in change.set}
+    return [
+        f"{name} belongs to the rule, which no agent follows or is told here. Setting it can move "
+        "a measure that is defined by it, but that is no reaction of the agents."
+        for name in version.scenario.rule_only
+        if name in changed
+    ]
 
 
 def _texts(version: Version) -> list[str]:

@@ -6,7 +6,6 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import PurePath
 from types import ModuleType
 from typing import Any
@@ -14,13 +13,12 @@ from typing import Any
 from socium.engine.scenario import Scenario
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
-from socium.schema import Section
+from socium.schema import Section, digest
+from socium.study_state import decisions
+from socium.study_state.decisions import Checkpoint
+from socium.study_state.pages import Page, Part, Review
 
 MOST_BYTES = 200_000
-_TABLES = """
-CREATE TABLE IF NOT EXISTS approved_code (
-    sha256 TEXT PRIMARY KEY, route TEXT NOT NULL, decided_at TEXT NOT NULL);
-"""
 
 
 class Code:
@@ -44,16 +42,34 @@ class Code:
         except UnicodeDecodeError:
             raise SociumError(f"{self.name} is not UTF-8. Save it as UTF-8.") from None
 
-    def is_approved(self) -> bool:
-        with self._home.transaction(_TABLES) as db:
-            query = "SELECT 1 FROM approved_code WHERE sha256 = ?"
-            return db.execute(query, (self.sha256,)).fetchone() is not None
+    @property
+    def part(self) -> Part:
+        line = f"{self.name} runs with your own rights on this computer. Its SHA-256: {self.sha256}"
+        return Part(lines=[line], quoted=self.text.rstrip())
 
-    def approve(self, route: str) -> None:
-        """Reached only from routes that a person operates."""
-        with self._home.transaction(_TABLES) as db:
-            row = (self.sha256, route, datetime.now(UTC).isoformat(timespec="seconds"))
-            db.execute("INSERT OR IGNORE INTO approved_code VALUES (?, ?, ?)", row)
+    def is_approved(self) -> bool:
+        return decisions.statuses(self._home, [self._key]).get(self._key) == "approved"
+
+    def checkpoint(self, ref: str | None = None) -> Checkpoint:
+        """`ref` is a version that has it, for when the file itself may not be here."""
+        page = Page(topic="code", basis=self.sha256, parts=[self.part])
+        return decisions.ask(self._home, Review(ref=ref or self._file, key=self._key, pages=[page]))
+
+    def require(self) -> None:
+        """Leaves it waiting for the person, unless they have approved it."""
+        if not self.is_approved():
+            raise self._refusal(self._file, *self.checkpoint().objections)
+
+    @property
+    def _key(self) -> str:
+        return digest(["code", self.sha256])
+
+    def _refusal(self, subject: str, *objections: str) -> SociumError:
+        said = (
+            f"The person has not approved {self.name} as it now reads, so it was not imported. "
+            f"They can read it with `socium approve {subject}`, or in request_approval's form."
+        )
+        return SociumError(" ".join([said, *objections]))
 
     def scenario(self) -> type[Scenario[Any]]:
         module = self._module()
@@ -80,10 +96,7 @@ class Code:
 
     def _module(self) -> ModuleType:
         if not self.is_approved():
-            raise SociumError(
-                f"The person has not approved {self.name} as it now reads, so it was not imported. "
-                f"They can read and approve it in a terminal with: socium check {self._file}"
-            )
+            raise self._refusal("STUDY@VERSION")
         if (name := f"_socium_code_{self.sha256}") not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             try:
@@ -114,6 +127,8 @@ class Code:
                 place = f", line {lines[-1]}" if lines else ""
                 hint = ". Change a copy, and return it" * ("read-only" in str(error))
                 said = f"{self.name}{place}: {type(error).__name__}: {error}{hint}."
+                if getattr(error, "code", None) == "model-field-missing-annotation":
+                    said = f"{self.name}{place}: give each parameter a type, as in rate: float = 1."
                 raise SociumError(said) from error
 
         return explained

@@ -20,6 +20,7 @@ from socium.llm.rehearsal import Rehearsal, Tally
 from socium.llm.tariff import Tariff
 from socium.schema import Record, digest
 from socium.stats.intervals import replicate_mean
+from socium.study_state.pages import Estimate
 from socium.study_state.versions import Version
 
 # Other answers lead interacting agents into situations that a rehearsal never met.
@@ -27,14 +28,6 @@ UNFORESEEN = 3
 # Room for the requests that a crash or a sleep loses in flight, and for checking servers again.
 SPARE_REQUESTS, SPARE_CHECKS = 64, 10
 _AMOUNTS = ("calls", "tokens_in", "tokens_out", "cost")
-
-
-class Estimate(Record):
-    requests: int
-    """The distinct requests in a rehearsal. If agents interact, a run's will differ."""
-    low: Cap
-    high: Cap
-    priced: bool
 
 
 class Trial(Record):

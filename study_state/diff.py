@@ -1,9 +1,11 @@
 """How two versions differ, in the study's own terms."""
 
+import json
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
+from socium.engine.tracking import Metric
 from socium.schema import Record
 from socium.study_state.versions import Version
 
@@ -12,6 +14,13 @@ class Change(Record):
     path: str
     before: Any
     after: Any
+
+    def in_words(self) -> str:
+        def written(value: object) -> str:
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            return "(none)" if value is None else text.replace("\n", "\\n")
+
+        return f"{self.path}: {written(self.before)} -> {written(self.after)}"
 
 
 def differences(a: Version, b: Version) -> list[Change]:
@@ -32,6 +41,7 @@ def differences(a: Version, b: Version) -> list[Change]:
 def _terms(version: Version, same_model: bool) -> dict[str, Any]:
     model, pool, targets = version.manifest.model, version.draw.pool, version.draw.targets
     return version.spec.model_dump(mode="json") | {
+        "metrics": {metric.name: _metric(metric) for metric in version.spec.metrics},
         "interventions": [change.in_words() for change in version.spec.interventions],
         "model": f"{model.model} ({model.backend})" if model else None,
         "model abilities": model.abilities.model_dump() if model and same_model else None,
@@ -43,6 +53,10 @@ def _terms(version: Version, same_model: bool) -> dict[str, Any]:
         "pool": f"{pool.name}, version {pool.version}, {pool.rows:,} people" if pool else None,
         "targets": f"{targets.name}, contents {targets.digest}" if targets else None,
     }
+
+
+def _metric(metric: Metric) -> str:
+    return metric.in_words() + f" ({', '.join(metric.over)})" * bool(metric.over)
 
 
 def _walk(path: str, before: Any, after: Any) -> Iterator[Change]:

@@ -1,17 +1,18 @@
-"""Making versions: a new study, an edit, or a branch."""
+"""Making versions: a new study, a copy, an edit, or a branch."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from socium.engine.interventions import Intervention
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.schema import parse
+from socium.study_state import series
 from socium.study_state.cautions import pitfalls
 from socium.study_state.diff import Change, differences
-from socium.study_state.freezing import freeze, outdated
-from socium.study_state.spec import StudySpec, read_spec, with_changes
-from socium.study_state.tree import Author, Node, Tree
+from socium.study_state.freezing import freeze, frozen_signals, outdated
+from socium.study_state.spec import RunSpec, StudySpec, read_spec, with_changes
+from socium.study_state.tree import Author, Node, Tree, new_origin, plant
 from socium.study_state.versions import Manifest, Version
 from socium.study_state.vetting import vet
 
@@ -24,14 +25,26 @@ class Edited(Node):
 def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -> Edited:
     tree = Tree(home)
     with tree.editing(name):
-        if "@" in name:
-            raise SociumError(f"A new study's name takes no version. Leave out the @ in {name!r}.")
-        if name in tree.names():
-            raise SociumError(f"A study named {name!r} exists. Edit it, or choose another name.")
-        manifest, notes = freeze(home, name, read_spec(spec), None)
+        tree.check_free(name)
+        manifest, notes = freeze(home, new_origin(), read_spec(spec), None)
         version = vetted(home, manifest)
         node = tree.add(name, version, "new", author, reason)
     return Edited(**dict(node), changes=[], notes=notes + version.draw.notes + pitfalls(version))
+
+
+def copy(home: Home, ref: str, name: str, author: Author) -> Node:
+    """All of a study's versions, with their results, at no cost in space. `ref` is then current."""
+    tree = Tree(home)
+    with tree.editing(name):
+        tree.check_free(name)
+        start = tree.find(ref)
+        planned = series.all_of(home, start.study)
+        nodes = tree.nodes(start.study)
+        with home.transaction() as db:
+            plant(db, name, nodes, start.number, "copy", author)
+            for each in planned:
+                series.add(db, each.renamed(name))
+    return tree.find(name)
 
 
 def edit(
@@ -42,15 +55,20 @@ def edit(
     changes: Mapping[str, Any] | None = None,
     spec: Any = None,
     reason: str = "",
+    current: str | None = None,
 ) -> Edited:
-    """A child that runs afresh from step 0: `spec`, or else the parent's, with `changes` set."""
+    """A child that runs afresh from step 0: `spec`, or else the parent's, with `changes` set.
+
+    `current` is the version that its author takes to be the study's current one.
+    """
     if spec is None and not changes:
         raise SociumError("An edit needs changes to set, or a whole new spec.")
     tree = Tree(home)
     with tree.editing(ref):
+        tree.check_current(ref, current)
         base, parent = tree.open(ref)
         wanted = with_changes(parent.spec if spec is None else read_spec(spec), changes or {})
-        manifest, notes = freeze(home, parent.manifest.origin, wanted, parent, spec is not None)
+        manifest, notes = freeze(home, tree.origin(base.study), wanted, parent, spec is not None)
         before = parent.manifest
         if (manifest.spec, manifest.assets, manifest.models) == (
             before.spec,
@@ -74,19 +92,42 @@ def edit(
 
 
 def branch(
-    home: Home, ref: str, at: int, change: Mapping[str, Any], author: Author, reason: str = ""
+    home: Home,
+    ref: str,
+    at: int | None,
+    change: Mapping[str, Any],
+    author: Author,
+    reason: str = "",
+    *,
+    later: Sequence[Any] = (),
+    steps: int | None = None,
+    current: str | None = None,
 ) -> Edited:
-    """A child that shares its parent's steps before `at`. With no change, it is a control."""
-    tree = Tree(home)
+    """A child that shares its parent's steps before `at`. With no change, it is a control.
+
+    `change` happens at `at`, and each of `later` at its own step. `steps` extends the run.
+    """
+    tree, given = Tree(home), {key: v for key, v in change.items() if v not in (None, {})}
+    added = [parse(Intervention, own, f"interventions.{n}") for n, own in enumerate(later)]
+    if at is None and (given or not (added or steps)):
+        raise SociumError("A branch needs `at`, the first step that may differ, or more `steps`.")
+    added[:0] = [parse(Intervention, {**given, "at": max(at or 0, 0)})] if given else []
     with tree.editing(ref):
+        tree.check_current(ref, current)
         base, parent = tree.open(ref)
-        given = {key: value for key, value in change.items() if value not in (None, {})}
-        added = [parse(Intervention, {**given, "at": max(at, 0)})] if given else []
-        version = vetted(home, _branched(parent, at, added))
+        end = parent.spec.run.steps
+        at = min((own.at for own in added), default=end) if at is None else at
+        version = vetted(home, _branched(parent, tree.origin(base.study), at, added, steps))
         node = tree.add(base.study, version, "branch", author, reason)
-    notes = [] if added else [f"This branch changes nothing, so it will equal {base.ref}."]
-    notes += pitfalls(version)
-    if base.fork is not None:
+    longer, notes = version.spec.run.steps > end, pitfalls(version)
+    if not added and not longer:
+        notes.insert(0, f"This branch changes nothing, so it will equal {base.ref}.")
+    if added and longer:
+        notes.append(
+            f"{base.ref} ends at step {end - 1}, so later steps have no control. For one, extend "
+            f"{base.ref} in a branch of its own, and set the two against each other."
+        )
+    if parent.spec.interventions != parent.trunk.spec.interventions:
         notes.append(
             f"{base.ref} is itself a branch, so its interventions apply here too. For a separate "
             f"arm, branch from {base.parent_ref}."
@@ -94,24 +135,38 @@ def branch(
     return Edited(**dict(node), changes=differences(parent, version), notes=notes)
 
 
-def derive(home: Home, base: Node, spec: StudySpec, author: Author, reason: str) -> Node:
+def derive(
+    home: Home,
+    base: Node,
+    spec: StudySpec,
+    author: Author,
+    reason: str,
+    ready: Callable[[Version], Version],
+) -> Node:
     """`base` with another spec, made without becoming current.
 
     A branch gives a branch of a control that has changed alike, and unchanged versions are reused.
+    `ready` gives a version whatever it still needs to run.
     """
     tree, version = Tree(home), Version(home, base.key)
     if spec == version.spec:
         return base
     if not (before := version.branched_from):
-        manifest = freeze(home, version.manifest.origin, spec, version)[0]
+        manifest = freeze(home, tree.origin(base.study), spec, version)[0]
     else:
-        shared = len(before.spec.interventions)
-        earlier = spec.model_copy(update={"interventions": spec.interventions[:shared]})
-        control = Version(home, derive(home, tree.by_key(before.key), earlier, author, reason).key)
-        at = min((change.at for change in spec.interventions[shared:]), default=version.panel.fork)
-        manifest = _branched(control, at, spec.interventions[shared:])
+        shared, run = len(before.spec.interventions), spec.run
+        if before.spec.run.steps < version.spec.run.steps:
+            run = run.model_copy(update={"steps": min(run.steps, before.spec.run.steps)})
+        earlier = spec.model_copy(update={"interventions": spec.interventions[:shared], "run": run})
+        control = Version(
+            home, derive(home, tree.find(base.parent_ref), earlier, author, reason, ready).key
+        )
+        added = spec.interventions[shared:]
+        at = min(run.steps, min((change.at for change in added), default=version.panel.fork))
+        manifest = _branched(control, tree.origin(base.study), at, added, spec.run.steps)
+    made = ready(vetted(home, manifest))
     with tree.editing(base.ref):
-        return tree.add(base.study, vetted(home, manifest), None, author, reason)
+        return tree.add(base.study, made, None, author, reason)
 
 
 def vetted(home: Home, manifest: Manifest) -> Version:
@@ -119,9 +174,29 @@ def vetted(home: Home, manifest: Manifest) -> Version:
     return version
 
 
-def _branched(parent: Version, at: int, added: list[Intervention]) -> Manifest:
-    if not 0 <= at < parent.spec.run.steps:
-        last = parent.spec.run.steps - 1
-        raise SociumError(f"Cannot branch at step {at}: the run has steps 0 to {last}.")
-    spec = parent.spec.model_copy(update={"interventions": parent.spec.interventions + added})
-    return parent.manifest.model_copy(update={"parent": parent.key, "fork": at, "spec": spec})
+def _branched(
+    parent: Version, origin: str, at: int, added: list[Intervention], steps: int | None
+) -> Manifest:
+    parent.check_whole()
+    end, assets = parent.spec.run.steps, parent.manifest.assets
+    run = parse(RunSpec, dict(parent.spec.run) | {"steps": end if steps is None else steps}, "run")
+    if run.steps < end:
+        raise SociumError(
+            f"A branch cannot have fewer steps than its parent's {end}. That takes an edit."
+        )
+    if not 0 <= at <= min(end, run.steps - 1):
+        raise SociumError(
+            f"Cannot branch at step {at}: the run has steps 0 to {end - 1}."
+            + " Extend it first, in a branch with more steps, and branch from that." * (at >= end)
+        )
+    for change in (change for change in added if change.at < at):
+        raise SociumError(
+            f"An intervention at step {change.at} comes before the fork at {at}, where history is "
+            f"still the parent's. Branch at step {change.at} instead."
+        )
+    interventions = parent.spec.interventions + added
+    spec = parse(StudySpec, dict(parent.spec) | {"interventions": interventions, "run": run})
+    if run.steps > end:
+        assets = assets | {"bundle": frozen_signals(parent.home, spec, parent)}
+    own = {"origin": origin, "parent": parent.key, "fork": at, "spec": spec, "assets": assets}
+    return parent.manifest.model_copy(update=own)

@@ -31,9 +31,13 @@ def freeze(
 
     `reread` takes today's code and edge list in any case. The notes say how files were read.
     """
+    if parent:
+        parent.check_whole()
     old = parent.manifest.assets if parent else {}
     same_files = parent and not reread and spec != parent.spec
     assets, notes = _files(home, spec, old if same_files else {})
+    for name in (name for name in spec.code_files() if assets[f"file {name}"] not in old.values()):
+        Code.read(home, name).require()
     if file := spec.scenario_file():
         scenario = Code(home, file, home.blobs.get(assets[f"file {file}"])).scenario()
         spec = spec.with_defaults(scenario)
@@ -45,11 +49,7 @@ def freeze(
 
     same_data = kept and spec.data == kept.spec.data
     if not kept or not same_data or spec.run.steps != kept.spec.run.steps:
-        frozen = bundle.freeze(home, spec.data, spec.run.steps)
-        if kept and same_data:  # A longer run must not change what its earlier steps saw.
-            steps = kept.bundle.steps[: spec.run.steps] + frozen.steps[kept.spec.run.steps :]
-            frozen = frozen.model_copy(update={"steps": steps})
-        assets["bundle"] = home.blobs.put(frozen.model_dump_json().encode())
+        assets["bundle"] = frozen_signals(home, spec, kept if same_data else None)
     if not kept or spec.population != kept.spec.population:
         roster, report = draw(home, spec.population)
         assets["roster"] = home.blobs.put(to_parquet(roster.table))
@@ -62,6 +62,17 @@ def freeze(
     key, models = parent.key if parent else None, pins(home, spec)
     assets = dict(sorted(assets.items()))
     return Manifest(origin=origin, parent=key, spec=spec, assets=assets, models=models), notes
+
+
+def frozen_signals(home: Home, spec: StudySpec, kept: Version | None) -> str:
+    """The hash of a bundle. The steps that `kept` has see what they saw there."""
+    if kept and spec.run.steps <= kept.spec.run.steps:
+        frozen = kept.bundle
+    else:
+        frozen = bundle.freeze(home, spec.data, spec.run.steps)
+    earlier = kept.bundle.steps if kept else []
+    steps = (earlier + frozen.steps[len(earlier) :])[: spec.run.steps]
+    return home.blobs.put(frozen.model_copy(update={"steps": steps}).model_dump_json().encode())
 
 
 def pins(home: Home, spec: StudySpec) -> dict[str, ModelPin]:

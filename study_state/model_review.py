@@ -7,7 +7,8 @@ from socium.errors import listed
 from socium.home.allowances import Cap, Usage
 from socium.home.config import ModelEntry
 from socium.llm.models import addresses, locate, pin
-from socium.study_state.costs import Estimate, Trial
+from socium.study_state.costs import Trial
+from socium.study_state.pages import Estimate
 from socium.study_state.versions import Version
 
 _WAYS: dict[Way, str] = {
@@ -59,12 +60,18 @@ def ways_in_words(version: Version, behavior: LlmSpec) -> list[str]:
 
 def asking_in_words(version: Version, behavior: LlmSpec) -> list[str]:
     lines = [
-        f"{'The model is' if alias == behavior.model else 'It also uses'} {pinned.model}, "
-        f"{_place(locate(version.home, pinned))}."
+        f"{'The model is' if alias == behavior.model else 'It also uses'} {pinned.model}."
         for alias, pinned in version.manifest.models.items()
     ]
     lines.append(f"Of each persona it is told: {', '.join(behavior.persona) or 'nothing'}.")
-    return [*lines, *ways_in_words(version, behavior), "One actual prompt:"]
+    return [*lines, *ways_in_words(version, behavior)]
+
+
+def places_in_words(version: Version) -> list[str]:
+    return [
+        f"Prompts go to {pinned.model}, {_place(locate(version.home, pinned))}."
+        for pinned in version.manifest.models.values()
+    ]
 
 
 def outdated_models(version: Version) -> list[str]:

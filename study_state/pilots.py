@@ -9,6 +9,7 @@ from pathlib import Path
 
 from socium.errors import SociumError
 from socium.home.disk import write_atomic
+from socium.home.sealed import read_sealed, sealed
 from socium.llm.dispatch import Dispatcher
 from socium.schema import digest
 from socium.study_state.costs import Forecast, Trial, forecast
@@ -24,7 +25,9 @@ def account(key: str, pilot: bool) -> str:
 
 def trial(version: Version) -> Trial | None:
     path = _path(version)
-    return Trial.model_validate_json(path.read_bytes()) if path.exists() else None
+    return (
+        read_sealed(Trial, path, "Delete it: no result depends on it.") if path.exists() else None
+    )
 
 
 def plan(version: Version) -> Forecast:
@@ -55,7 +58,7 @@ def fly(version: Version, dispatcher: Dispatcher) -> None:
         seconds=seconds,
         examples=list(examples)[:EXAMPLES],
     )
-    write_atomic(_path(version), result.model_dump_json().encode())
+    write_atomic(_path(version), sealed(result))
 
 
 def _path(version: Version) -> Path:

@@ -34,22 +34,37 @@ def train_study(
 ) -> Trained:
     """A study with no learned behaviour gets one for all its agents. No model is called."""
     tree = Tree(home)
+    current = tree.find(ref.partition("@")[0])
     base, parent = tree.open(ref)
     own = parent.single(LearnedSpec)
     path = path_of(parent.behavior_spec, own) if own else "behavior"
     given = {"kind": "learned"} | {key: v for key, v in settings.items() if v is not None}
     spec = with_changes(parent.spec, {f"{path}.{key}": value for key, value in given.items()})
-    manifest = parent.manifest.model_copy(update={"parent": parent.key, "fork": None})
+    parent.check_whole()
+    origin = tree.origin(base.study)
+    manifest = parent.manifest.model_copy(
+        update={"origin": origin, "parent": parent.key, "fork": None}
+    )
     if spec != parent.spec:
-        manifest = freeze(home, parent.manifest.origin, spec, parent)[0]
+        manifest = freeze(home, origin, spec, parent)[0]
     version, rewards = trained(editing.vetted(home, manifest), on_episode)
     with tree.editing(ref):
+        tree.check_current(ref, current.version)  # Training takes long enough to be overtaken.
         node = tree.add(base.study, version, "edit", author, "Trained a policy")
     notes = [
         f"The mean reward of a decision went from {rewards[0]:.3g} at random to {rewards[-1]:.3g}."
     ]
+    if rewards[-1] <= rewards[0]:
+        notes.append(
+            "That is no gain. Try more episodes; but where agents compete, as in a prisoner's "
+            "dilemma, each learning to do better can leave all worse off."
+        )
     notes += ["In training, the rule stood in for the language model."] * bool(version.llm)
     return Trained(**dict(node), changes=differences(parent, version), notes=notes, rewards=rewards)
+
+
+def with_policy(version: Version) -> Version:
+    return trained(version)[0] if version.is_untrained else version
 
 
 def trained(

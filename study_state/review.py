@@ -1,98 +1,123 @@
-"""What a person is shown before approving a version, worked out with no model call."""
+"""The pages of a version's checkpoint, worked out with no model call."""
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
+from itertools import groupby
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from socium.behaviors.kinds import MixSpec, singles
+from socium.behaviors.llm import LlmSpec
 from socium.behaviors.mixed import members
+from socium.behaviors.perception import view_of
+from socium.behaviors.rule import RuleSpec
+from socium.engine.draws import Draws
 from socium.engine.items import parts
-from socium.errors import SociumError
+from socium.errors import SociumError, Withheld, listed
 from socium.home.allowances import Allowance, Cap
-from socium.schema import Record
-from socium.study_state import costs, model_review, pilots
-from socium.study_state.cautions import cautions, trimming_warning
-from socium.study_state.costs import Estimate
-from socium.study_state.tree import Node
+from socium.population.roster import DrawReport
+from socium.schema import digest
+from socium.study_state import costs, decisions, model_review, pilots
+from socium.study_state.cautions import pitfalls, trimming_warning
+from socium.study_state.diff import Change, differences
+from socium.study_state.hindsight import hindsight
+from socium.study_state.pages import Page, Part, Review, Topic
+from socium.study_state.timing import timing
+from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 from socium.study_state.vetting import reached
 
-STEPS_SHOWN = 12
-DECIDING = "How they decide"
-
-
-class Part(Record):
-    title: str
-    lines: list[str]
-    prompt: str | None = None
-
-
-class Review(Record):
-    ref: str
-    key: str
-    pilot: bool
-    parts: list[Part]
-    warnings: list[str]
-    estimate: Estimate | None
-    cap: Cap
-    """What approving grants."""
-    prices: str
-    members: list["Review"] = []
-    """For a series, the versions that approving it approves."""
-
-    @property
-    def subject(self) -> str:
-        return f"the pilot of {self.ref}" if self.pilot else self.ref
-
-    def in_words(self) -> str:
-        blocks = [f"Checkpoint for {self.subject} ({self.key[:12]})"]
-        for part in [*self.parts, Part(title="Warnings", lines=self.warnings)]:
-            lines = [f"- {line}" for line in part.lines]
-            lines += [f"    {line}" for line in (part.prompt or "").splitlines()]
-            blocks += ["\n".join([part.title, *lines])] if lines else []
-        return "\n\n".join(blocks)
+STEPS_SHOWN, CHANGES_SHOWN, LEVELS_SHOWN, GAPS_SHOWN = 12, 12, 6, 3
+ANCESTORS_SEARCHED, AGENTS_SAMPLED = 50, 2000
+# The sections of a spec that each page is about, and the further terms of a diff.
+_SECTIONS: dict[Topic, set[str]] = {
+    "design": {"question", "scenario", "interventions", "metrics", "plan", "run"},
+    "population": {"population", "pool", "targets"},
+    "data": {"data", "signals at step"},
+    "behavior": {"behavior", "model", "model abilities"},
+    "dispatch": {"budget"},
+}
 
 
 def review(node: Node, version: Version, pilot: bool = False) -> Review:
+    version.check_whole()
     if version.is_untrained:
-        raise SociumError(f"{node.ref} has no policy yet. Train one: socium study train {node.ref}")
-    key, warnings = pilots.account(node.key, pilot), cautions(version)
-    shown = [Part(title="Design", lines=design_in_words(node, version))]
-    if node.fork is None and not pilot:  # A branch has its parent's agents, signals and code.
-        shown.append(Part(title="Who", lines=version.draw.in_words()))
-        shown.append(Part(title="What they read", lines=_reading(version)))
-        for code in map(version.code, version.spec.code_files()):
-            named = f"{code.name} ({code.sha256[:12]}) runs with your own rights on this computer:"
-            shown.append(Part(title="Code", lines=[named], prompt=code.text))
-    estimate, cap, deciding = None, Cap(), deciders_in_words(version)
+        raise SociumError(
+            f"{node.ref} has no policy yet. Train one with `socium study train`, or train_policy."
+        )
+    key, (since, changes) = pilots.account(node.key, pilot), _changes(node, version)
+
+    def page(topic: Topic, lines: list[str], warnings: list[str], *more: Part) -> Page:
+        own = [change.in_words() for change in changes if _topic(version, change) == topic]
+        return Page(
+            topic=topic,
+            basis=key if topic == "dispatch" else _basis(version, topic),
+            parts=[Part(lines=lines), *_code(version, topic), *more],
+            changes=cut(own, CHANGES_SHOWN, "more changes"),
+            warnings=warnings,
+        )
+
+    estimate, cap, deciding, prompt = None, Cap(), deciders_in_words(version), list[Part]()
+    deciding += _rule_in_words(version)
+    sending, warnings = ["There is no model call."], pitfalls(version)
     if forecast := pilots.plan(version) if pilot else costs.forecast(version):
         trial = None if pilot else pilots.trial(version)
         estimate = forecast.pilot_estimate() if pilot else forecast.estimate(trial)
         cap = forecast.cap(estimate)
         with closing(Allowance(version.home, key)) as allowance:
-            cost = model_review.cost_in_words(
+            sending = model_review.places_in_words(version) + model_review.cost_in_words(
                 version, estimate, cap, allowance.spent(), trial, pilot
             )
         deciding += model_review.asking_in_words(version, forecast.behavior)
-        shown.append(Part(title=DECIDING, lines=deciding, prompt=forecast.prompt))
-        shown.append(Part(title="Cost", lines=cost))
+        prompt = [Part(lines=["One actual prompt:"], quoted=forecast.prompt)] * bool(
+            forecast.prompt
+        )
         warnings += model_review.cost_warnings(forecast.unpriced(), estimate, cap, trial)
         warnings += trimming_warning(forecast.trimmed) + model_review.outdated_models(version)
-    else:
-        shown.append(Part(title=DECIDING, lines=[*deciding, "There is no model call."]))
+    draw, links = version.draw, [version.links[1]] if version.links else []
     return Review(
         ref=node.ref,
         key=key,
         pilot=pilot,
-        parts=shown,
-        warnings=warnings,
+        pages=[
+            page("design", design_in_words(node, version) + plan_in_words(version), []),
+            page("population", draw.in_words() + _margins(draw) + links, draw.notes),
+            page("data", _reading(version), hindsight(version) + version.bundle.warnings()),
+            page("behavior", deciding, [], *prompt),
+            # Any edit can change a prompt, and this is the page that every edit reopens.
+            page("dispatch", sending, warnings, *prompt),
+        ],
+        since=since,
         estimate=estimate,
+        timing=timing(version, estimate, pilot),
         cap=cap,
+        unpriced=bool(forecast and forecast.unpriced()),
         prices=costs.prices_digest(version),
     )
+
+
+def cut(lines: list[str], most: int, rest: str) -> list[str]:
+    """The first few and the last."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 2], f"({len(lines) - most + 1:,} {rest})", lines[-1]]
+
+
+def plan_in_words(version: Version) -> list[str]:
+    spec, plan = version.spec, version.spec.plan
+    lines = [f"The metric {metric.name!r} is {metric.in_words()}." for metric in spec.metrics]
+    lines += [f"Hypothesis: {plan.hypothesis}"] * bool(plan.hypothesis)
+    measures = version.run.simulation.scenario_at(0).measures()
+    names = listed(repr(measure.name) for measure in measures if measure.headline)
+    lines.append(
+        f"Findings are about {names}, as planned."
+        if plan.measures
+        else f"No primary measure is planned, so findings are about {names or 'every measure'}."
+    )
+    return lines + [f"Subgroups are planned by {listed(plan.by)}."] * bool(plan.by)
 
 
 def design_in_words(node: Node, version: Version) -> list[str]:
@@ -105,8 +130,11 @@ def design_in_words(node: Node, version: Version) -> list[str]:
         )
     start = cache(lambda: simulation.setup(0))
     for index, change in enumerate(spec.interventions):
-        count = reached(simulation, index, start()) if change.is_aimed else None
-        lines.append(change.in_words() + ("." if count is None else f" ({count:,} agents)"))
+        count = None
+        with suppress(Withheld):
+            count = reached(simulation, index, start()) if change.is_aimed else None
+        first = " in the first replicate" * (change.is_selective and run.replicates > 1)
+        lines.append(change.in_words() + ("." if count is None else f" ({count:,} agents{first})"))
     scenario = simulation.scenario_at(0)
     settings = _settings({k: v for k, v in spec.scenario.items() if k not in ("kind", "questions")})
     rounds = f" of {scenario.rounds()} rounds each" * (scenario.rounds() > 1)
@@ -114,7 +142,6 @@ def design_in_words(node: Node, version: Version) -> list[str]:
         f"Scenario {spec.scenario['kind']}{f' ({settings})' * bool(settings)}: "
         f"steps 0 to {run.steps - 1}{rounds}, seed {run.seed}, replicates {run.replicates}."
     )
-    lines += [version.links[1]] if version.links else []
     return lines + [
         f"Agents decide: {p.question} ({p.in_words()})" for p in parts(*scenario.items())
     ]
@@ -133,9 +160,25 @@ def deciders_in_words(version: Version) -> list[str]:
     ]
 
 
+def _rule_in_words(version: Version) -> list[str]:
+    """As it would be put to some of the agents at the start."""
+    simulation = version.run.simulation
+    if not (version.single(RuleSpec) and (scenario := simulation.scenario_at(0)).has("explain")):
+        return []
+    start, say = simulation.setup(0), LlmSpec().wording(version.scenario).say
+    seen = scenario.observe(start, Draws(simulation.seed, 0, 0, ids=start.ids))
+    views = (view_of(seen, agent) for agent in range(min(len(start), AGENTS_SAMPLED)))
+    rules = list(dict.fromkeys(scenario.explain(view, say) for view in views))[:LEVELS_SHOWN]
+    return [f"The rule{', for some' * (len(rules) > 1)}: {rule}" for rule in rules]
+
+
 def _settings(values: Mapping[str, Any]) -> str:
     return ", ".join(
-        f"{name} ({_settings(value)})" if isinstance(value, dict) else f"{name} {value}"
+        f"{name} ({_settings(value)})"
+        if isinstance(value, dict)
+        else f"{name} {value!r}"
+        if " " in str(value)
+        else f"{name} {value}"
         for name, value in values.items()
         if value is not None
     )
@@ -143,9 +186,78 @@ def _settings(values: Mapping[str, Any]) -> str:
 
 def _reading(version: Version) -> list[str]:
     bundle = version.bundle
-    lines = [
-        f"Step {n}: {' '.join(briefing.in_words())}" for n, briefing in enumerate(bundle.steps)
-    ]
-    if len(lines) > STEPS_SHOWN:
-        lines[STEPS_SHOWN - 2 : -1] = [f"({len(lines) - STEPS_SHOWN + 1:,} more steps)"]
-    return lines + [f"Source {s.name}, graded {s.grade}: {s.origin}." for s in bundle.sources]
+    if not bundle.steps:
+        return ["Agents are shown no dates and no signals."]
+    lines = [f"Step {n}: {' '.join(seen.in_words())}" for n, seen in enumerate(bundle.steps)]
+    sources = [f"Source {s.name}, graded {s.grade}: {s.origin}." for s in bundle.sources]
+    return cut(lines, STEPS_SHOWN, "more steps") + sources
+
+
+def _margins(draw: DrawReport) -> list[str]:
+    lines = []
+    for variable, group in groupby(draw.fit.rows, lambda row: row.variable):
+        rows, lead = list(group), ""
+        if len(rows) > LEVELS_SHOWN:
+            lead = f"of {len(rows):,} levels, the furthest off is "
+            rows = [max(rows, key=lambda row: abs(row.achieved - row.target))]
+        shares = (f"{r.level} {r.achieved:.1%} (target {r.target:.1%})" for r in rows)
+        lines.append(f"{variable}: {lead}{', '.join(shares)}.")
+    if draw.gaps:
+        gaps = listed((f"{gap.cell} ({gap.share:.4%})" for gap in draw.gaps), GAPS_SHOWN)
+        lines.append(f"The targets count people whom the pool lacks: {gaps}.")
+    return lines
+
+
+def _files(version: Version, topic: Topic) -> list[str]:
+    spec = version.spec
+    topics: dict[str | None, Topic] = {
+        spec.scenario_file(): "design",
+        spec.edge_list(): "population",
+    }
+    return [file for file in spec.files() if topics.get(file, "behavior") == topic]
+
+
+def _code(version: Version, topic: Topic) -> list[Part]:
+    return [version.code(f).part for f in _files(version, topic) if f in version.spec.code_files()]
+
+
+def _basis(version: Version, topic: Topic) -> str:
+    manifest = version.manifest
+    assets = {
+        "population": ["roster", "draw"],
+        "data": ["bundle"],
+        "behavior": ["prompts", "policy"],
+    }
+    names = [*assets.get(topic, []), *(f"file {file}" for file in _files(version, topic))]
+    return digest(
+        [
+            manifest.origin,
+            version.spec.model_dump(mode="json", include=_SECTIONS[topic]),
+            [manifest.assets.get(name) for name in names],
+            manifest.model_dump(mode="json", include={"models"}) if topic == "behavior" else None,
+            # Other people or another model can bring hindsight to the same dates.
+            hindsight(version) if topic == "data" else None,
+        ]
+    )
+
+
+def _changes(node: Node, version: Version) -> tuple[str | None, list[Change]]:
+    """From the nearest ancestor that was approved, or else from its parent."""
+    tree, line = Tree(version.home), list[Node]()
+    while node.parent and len(line) < ANCESTORS_SEARCHED:
+        line.append(node := tree.find(node.parent_ref))
+        if decisions.approvals(version.home, node.key):
+            line = [node]
+            break
+    if not line:
+        return None, []
+    return line[0].version, differences(Version(version.home, line[0].key), version)
+
+
+def _topic(version: Version, change: Change) -> Topic:
+    section, _, rest = change.path.partition(".")
+    for topic, sections in _SECTIONS.items():
+        own = [PurePath(file).name for file in _files(version, topic)]
+        if section in sections or (section == "contents of" and rest in own):
+            return topic
+    return "behavior"

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -11,13 +13,14 @@ from pydantic import Field
 from socium.errors import SociumError
 from socium.home.allowances import Allowance, AllowanceSpent, Cap, Usage
 from socium.home.folder import Home
-from socium.home.jobs import Job, State
+from socium.home.jobs import Job, JobStatus, State
 from socium.llm.answers import Cache
 from socium.llm.dispatch import Dispatcher
 from socium.llm.models import locate
 from socium.schema import Record
 from socium.stats.intervals import replicate_mean
-from socium.study_state import checkpoints, pilots
+from socium.study_state import checkpoints, decisions, pilots, timing
+from socium.study_state.pages import Topic
 from socium.study_state.series import Series, named
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
@@ -30,9 +33,11 @@ class RunStatus(Record):
     pilot: bool
     state: State
     message: str
-    approval: checkpoints.Status | None
+    approval: decisions.Status | None
     """None until approval is first requested."""
+    checkpoints: dict[Topic, decisions.Status]
     comment: str
+    heartbeat_at: datetime | None = Field(description="When its process was last awake.")
     steps_done: int
     steps_total: int = Field(description="Over all replicates; a branch counts from its fork.")
     requests_expected: int | None
@@ -66,23 +71,18 @@ def status(home: Home, ref: str, pilot: bool = False) -> RunStatus:
         return _series_status(home, series)
     node, version = Tree(home).open(ref)
     key = pilots.account(node.key, pilot)
-    job, checkpoint = _job(home, node.ref, pilot).status(), checkpoints.latest(home, key)
+    job, checkpoint = _job(home, node.ref, pilot).status(), decisions.latest(home, key)
     with closing(Allowance(home, key)) as allowance:
         spent, left = allowance.by_step(), allowance.left()
     with closing(Allowance(home, pilots.account(node.key, pilot=True))) as allowance:
         piloted = Usage() if pilot else allowance.spent()
     done, total = (int(_is_done(version, pilot)), 1) if pilot else version.progress()
-    estimate = checkpoint.review.estimate if checkpoint else None
     return RunStatus(
         ref=node.ref,
         pilot=pilot,
-        state="done" if done == total else job.state,
-        message="" if done == total else job.message,
-        approval=checkpoint.status if checkpoint else None,
-        comment=checkpoint.comment if checkpoint else "",
+        **_standing(job, checkpoint, done == total),
         steps_done=done,
         steps_total=total,
-        requests_expected=estimate.requests if estimate else None,
         usage=sum(spent.values(), Usage()),
         usage_by_step=dict(list(spent.items())[-STEPS_SHOWN:]),
         pilot_usage=piloted,
@@ -118,17 +118,19 @@ def run(home: Home, ref: str, listener: Listener | None = None, pilot: bool = Fa
         _check_cleared(node, version, pilot)
         job = _job(home, node.ref, pilot)
         with job.working():
+            # A rejection that came before the job began found nothing to cancel.
+            _check_cleared(node, version, pilot)
             try:
                 _complete(version, pilot, (listener or Listener()).minding(job))
             except AllowanceSpent:
-                checkpoints.reopen(home, pilots.account(node.key, pilot))
+                decisions.reopen(home, pilots.account(node.key, pilot))
                 raise
     return status(home, node.ref, pilot)
 
 
 def start(home: Home, ref: str, pilot: bool = False) -> RunStatus:
     """Run or resume in a process that outlives this one. Starting twice starts one."""
-    if (before := status(home, ref, pilot)).state != "done":
+    if (before := status(home, ref, pilot)).state not in ("done", "running"):
         if series := named(home, ref):
             _check_approved(checkpoints.standing_of_series(home, series), series.ref, pilot)
         else:
@@ -161,17 +163,41 @@ def waits_for(home: Home, ref: str) -> str | None:
     )
 
 
+def _standing(
+    job: JobStatus, checkpoint: decisions.Checkpoint | None, done: bool
+) -> dict[str, Any]:
+    """The stored steps say whether it is done, whatever its job last wrote."""
+    if done:
+        job = JobStatus(state="done")
+    elif job.state == "done":
+        message = "It finished, but steps are missing. `socium verify` names them."
+        job = JobStatus(state="interrupted", message=message)
+    estimate, pages = (
+        checkpoint and checkpoint.review.estimate,
+        checkpoint.pages if checkpoint else {},
+    )
+    comments = (page.comment for page in reversed(pages.values()) if page.status == "rejected")
+    return {
+        **job.model_dump(exclude={"updated_at"}),
+        "approval": checkpoint and checkpoint.status,
+        "checkpoints": {topic: page.status for topic, page in pages.items()},
+        "comment": (checkpoint and checkpoint.comment) or next(comments, ""),
+        "requests_expected": estimate and estimate.requests,
+    }
+
+
 def _is_done(version: Version, pilot: bool) -> bool:
     return pilots.trial(version) is not None if pilot else version.finished()
 
 
 def _check_cleared(node: Node, version: Version, pilot: bool) -> None:
+    version.check_whole()
     _check_approved(checkpoints.standing(version, pilot), node.ref, pilot)
     if waiting := waits_for(version.home, node.ref):
         raise SociumError(waiting)
 
 
-def _check_approved(checkpoint: checkpoints.Checkpoint | None, ref: str, pilot: bool) -> None:
+def _check_approved(checkpoint: decisions.Checkpoint | None, ref: str, pilot: bool) -> None:
     if not checkpoint or checkpoint.status != "approved":
         said = (
             f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
@@ -185,18 +211,13 @@ def _check_approved(checkpoint: checkpoints.Checkpoint | None, ref: str, pilot: 
 
 def _series_status(home: Home, series: Series) -> RunStatus:
     own = [status(home, node.ref) for node, _ in series.members(home)]
-    job, checkpoint = _job(home, series.ref).status(), checkpoints.latest(home, series.key)
-    done, estimate = all(s.state == "done" for s in own), checkpoint and checkpoint.review.estimate
+    job, checkpoint = _job(home, series.ref).status(), decisions.latest(home, series.key)
     return RunStatus(
         ref=series.ref,
         pilot=False,
-        state="done" if done else job.state,
-        message="" if done else job.message,
-        approval=checkpoint.status if checkpoint else None,
-        comment=checkpoint.comment if checkpoint else "",
+        **_standing(job, checkpoint, all(s.state == "done" for s in own)),
         steps_done=sum(s.steps_done for s in own),
         steps_total=sum(s.steps_total for s in own),
-        requests_expected=estimate.requests if estimate else None,
         usage=sum((s.usage for s in own), Usage()),
         usage_by_step={},
         pilot_usage=sum((s.pilot_usage for s in own), Usage()),
@@ -221,6 +242,7 @@ def _run_series(home: Home, series: Series, listener: Listener) -> RunStatus:
 
 def _complete(version: Version, pilot: bool, listener: Listener) -> None:
     home, key = version.home, pilots.account(version.key, pilot)
+    timing.remember(version, key)
     dispatcher = Dispatcher(
         lambda alias: locate(home, version.manifest.models[alias]),
         version.records(),

@@ -1,6 +1,7 @@
 """A series: versions of one study that are made, approved, run and read together."""
 
 import re
+import sqlite3
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -11,12 +12,6 @@ from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
 Kind = Literal["sweep", "robustness", "suite"]
-
-_TABLES = """
-CREATE TABLE IF NOT EXISTS series (
-    study TEXT NOT NULL, number INTEGER NOT NULL, key TEXT NOT NULL UNIQUE, body TEXT NOT NULL,
-    PRIMARY KEY (study, number));
-"""
 
 
 class Cell(Record):
@@ -42,34 +37,44 @@ class Series(Record):
         """Every version that it runs, each after the one that it branches from."""
         tree, nodes = Tree(home), dict[str, Node]()
         for cell in self.cells:
-            line = [tree.find(cell.ref)]
-            while line[0].fork is not None:
-                line.insert(0, tree.find(line[0].parent_ref))
-            nodes |= {node.ref: node for node in line}
+            nodes |= {node.ref: node for node in tree.shared_history(tree.find(cell.ref))}
         return ((node, Version(home, node.key)) for node in nodes.values())
+
+    def renamed(self, study: str) -> "Series":
+        def moved(ref: str) -> str:
+            return f"{study}@{ref.partition('@')[2]}"
+
+        cells = [
+            Cell(labels=c.labels, ref=moved(c.ref), control=c.control and moved(c.control))
+            for c in self.cells
+        ]
+        own = {"ref": moved(self.ref), "base": moved(self.base), "cells": cells}
+        return self.model_copy(update=own)
 
 
 def store(home: Home, base: Node, kind: Kind, cells: list[Cell], notes: list[str]) -> Series:
     """The same cells are the same series."""
-    key = digest([kind, base.key, [cell.model_dump() for cell in cells]])
-    with home.transaction(_TABLES) as db:
-        if row := db.execute("SELECT body FROM series WHERE key = ?", (key,)).fetchone():
-            return Series.model_validate_json(row["body"])
-        number = (
-            1
-            + db.execute("SELECT COUNT(*) FROM series WHERE study = ?", (base.study,)).fetchone()[0]
-        )
-        ref = f"{base.study}@s{number}"
-        made = Series(ref=ref, key=key, kind=kind, base=base.ref, cells=cells, notes=notes)
-        db.execute(
-            "INSERT INTO series VALUES (?, ?, ?, ?)",
-            (base.study, number, key, made.model_dump_json()),
-        )
+    with home.transaction() as db:
+        return add(db, Series(ref="", key="", kind=kind, base=base.ref, cells=cells, notes=notes))
+
+
+def add(db: sqlite3.Connection, series: Series) -> Series:
+    """Gives it its key, and its study's next number."""
+    study = series.base.partition("@")[0]
+    origin = db.execute("SELECT id FROM studies WHERE name = ?", (study,)).fetchone()[0]
+    key = digest([origin, series.model_dump(include={"kind", "base", "cells"})])
+    if row := db.execute("SELECT body FROM series WHERE key = ?", (key,)).fetchone():
+        return Series.model_validate_json(row["body"])
+    number = 1 + db.execute("SELECT COUNT(*) FROM series WHERE study = ?", (study,)).fetchone()[0]
+    made = series.model_copy(update={"ref": f"{study}@s{number}", "key": key})
+    db.execute(
+        "INSERT INTO series VALUES (?, ?, ?, ?)", (study, number, key, made.model_dump_json())
+    )
     return made
 
 
 def all_of(home: Home, study: str) -> list[Series]:
-    with home.transaction(_TABLES) as db:
+    with home.reading() as db:
         rows = db.execute("SELECT body FROM series WHERE study = ? ORDER BY number", (study,))
         return [Series.model_validate_json(row["body"]) for row in rows]
 

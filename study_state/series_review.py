@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from socium.home.allowances import Cap
 from socium.home.folder import Home
 from socium.schema import digest
-from socium.study_state import model_review
-from socium.study_state.costs import Estimate
-from socium.study_state.review import DECIDING, Part, Review, review
+from socium.study_state import model_review, timing
+from socium.study_state.pages import Estimate, Page, Part, Review
+from socium.study_state.review import cut, review
 from socium.study_state.series import Series
 from socium.study_state.tree import Tree
 from socium.study_state.versions import Version
@@ -25,24 +25,23 @@ def review_series(home: Home, series: Series) -> Review:
         if not version.finished()
     ]
     members = [own for _, own in reviewed]
-    by_ref = {member.ref: member for member in members}
+    waiting = {member.ref for member in members}
     cells = [
         f"{cell.ref}{f' against {cell.control}' * bool(cell.control)}: {cell.in_words()}"
-        + ("." if cell.ref in by_ref else " (has run).")
+        + ("." if cell.ref in waiting else " (has run).")
         for cell in series.cells
     ]
-    if len(cells) > CELLS_SHOWN:
-        cells[CELLS_SHOWN - 2 : -1] = [f"({len(cells) - CELLS_SHOWN + 1:,} more)"]
     size = f"{len(series.cells):,} cells, with {len(members):,} versions to run"
     opening = f"{_KINDS[series.kind]} of {size}."
-    parts = [Part(title="Series", lines=[opening, *cells, *series.notes])]
+    parts = [Part(lines=[opening, *cut(cells, CELLS_SHOWN, "more"), *series.notes])]
     if series.kind != "suite":
         base = review(*Tree(home).open(series.base))
-        shown = [part for part in base.parts if part.title not in (DECIDING, "Cost")]
-        parts += [p.model_copy(update={"title": f"{p.title}, in {base.ref}"}) for p in shown]
+        parts.append(Part(lines=[f"Each is {base.ref} with its own values in place of these:"]))
+        parts += [part for t in ("design", "population", "data") for part in base.page(t).parts]
     parts += _ways(reviewed)
     estimates = [member.estimate for member in members if member.estimate]
     estimate, cap = None, Cap.total(member.cap for member in members)
+    lines = ["There is no model call."]
     if estimates:
         estimate = Estimate(
             requests=sum(each.requests for each in estimates),
@@ -50,15 +49,20 @@ def review_series(home: Home, series: Series) -> Review:
             high=Cap.total(each.high for each in estimates),
             priced=any(each.priced for each in estimates),
         )
-        parts.append(Part(title="Cost", lines=model_review.total_in_words(estimate, cap)))
+        places = (line for version, _ in reviewed for line in model_review.places_in_words(version))
+        lines = [*dict.fromkeys(places), *model_review.total_in_words(estimate, cap)]
+    warnings = list(dict.fromkeys(line for member in members for line in member.warnings))
+    page = Page(
+        topic="dispatch", basis=series.key, parts=[*parts, Part(lines=lines)], warnings=warnings
+    )
     return Review(
         ref=series.ref,
         key=series.key,
-        pilot=False,
-        parts=parts,
-        warnings=list(dict.fromkeys(line for member in members for line in member.warnings)),
+        pages=[page],
         estimate=estimate,
+        timing=timing.total([member.timing for member in members if member.timing]),
         cap=cap,
+        unpriced=any(member.unpriced for member in members),
         prices=digest([member.prices for member in members]),
         members=members,
     )
@@ -66,12 +70,19 @@ def review_series(home: Home, series: Series) -> Review:
 
 def _ways(reviewed: Sequence[tuple[Version, Review]]) -> list[Part]:
     """Each distinct way of deciding, and for the first few its longest prompt."""
-    ways = defaultdict[str, list[Part]](list)
+    ways = defaultdict[str, list[tuple[str, list[Part]]]](list)
     for version, own in reviewed:
-        [part] = (part for part in own.parts if part.title == DECIDING)
-        way = digest([part.lines, version.spec.behavior, version.manifest.assets.get("prompts")])
-        ways[way].append(part.model_copy(update={"title": f"{DECIDING}, as in {own.ref}"}))
-    longest = [max(parts, key=lambda part: len(part.prompt or "")) for parts in ways.values()]
-    unprompted = {"prompt": "(See that version's own checkpoint.)"}
-    rest = [p.model_copy(update=unprompted) if p.prompt else p for p in longest[PROMPTS_SHOWN:]]
-    return longest[:PROMPTS_SHOWN] + rest
+        parts = own.page("behavior").parts
+        way = digest(
+            [parts[0].lines, version.spec.behavior, version.manifest.assets.get("prompts")]
+        )
+        ways[way].append((own.ref, parts))
+    found, first_with = list[Part](), dict[tuple[str, ...], str]()
+    for index, alike in enumerate(ways.values()):
+        ref, (first, *quoted) = max(alike, key=lambda pair: len(pair[1][-1].quoted or ""))
+        if (earlier := first_with.setdefault(tuple(first.lines), ref)) == ref:
+            found.append(Part(lines=[f"How they decide in {ref}:", *first.lines]))
+        else:
+            found.append(Part(lines=[f"In {ref}, they decide as in {earlier}."]))
+        found += quoted if index < PROMPTS_SHOWN else []
+    return found

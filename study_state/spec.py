@@ -12,6 +12,7 @@ from socium.behaviors.kinds import BEHAVIORS, BehaviorSpec, singles
 from socium.behaviors.python import PythonSpec
 from socium.engine.interventions import Intervention
 from socium.engine.scenario import Scenario
+from socium.engine.tracking import Metric
 from socium.errors import SociumError
 from socium.population.drawing import PopulationSpec
 from socium.scenarios import SCENARIOS
@@ -35,6 +36,14 @@ class Budget(Section):
     cost: float | None = Field(None, gt=0, description="In the currency of the model's prices.")
 
 
+class Plan(Section):
+    """What will be looked at, fixed before any result is seen."""
+
+    hypothesis: str = Field("", max_length=2000)
+    measures: list[str] = Field([], max_length=100, description="Those that findings are about.")
+    by: list[str] = Field([], max_length=100, description="The fields for subgroups.")
+
+
 class StudySpec(Section):
     question: str = Field("", description="What the study asks, in a sentence.")
     population: PopulationSpec
@@ -42,6 +51,8 @@ class StudySpec(Section):
     behavior: dict[str, Any] = Field({"kind": "rule"}, description="A kind, and its settings.")
     data: DataSpec = DataSpec()
     interventions: list[Intervention] = Field([], max_length=1000)
+    metrics: list[Metric] = Field([], max_length=100, description="Besides the scenario's own.")
+    plan: Plan = Plan()
     run: RunSpec
     budget: Budget = Budget()
 

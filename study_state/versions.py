@@ -5,7 +5,10 @@ It reads only itself: its spec, and the roster, bundle and files that were froze
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from socium.behaviors.kinds import BehaviorSpec, MixSpec, Single, singles
 from socium.behaviors.learned import LearnedBehavior, LearnedSpec, Policy
@@ -15,23 +18,26 @@ from socium.behaviors.modelled import LlmBehavior
 from socium.behaviors.python import PythonBehavior, PythonSpec
 from socium.behaviors.rule import RuleBehavior
 from socium.behaviors.wording import Wording
+from socium.engine import step_files
 from socium.engine.behavior import Behavior
 from socium.engine.networks import Links
 from socium.engine.panel import Panel
 from socium.engine.run import Run
 from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
-from socium.errors import SociumError
+from socium.engine.tracking import tracking
+from socium.errors import RESTORE, Damaged, SociumError, Withheld
 from socium.home.folder import Home
 from socium.llm.answers import Records
 from socium.llm.models import ModelPin
 from socium.llm.requests import Asker
-from socium.population.links import linked
+from socium.population.links import linked, with_node_names
 from socium.population.roster import DrawReport, Roster
 from socium.scenarios import SCENARIOS
 from socium.schema import Record
 from socium.signals.bundle import Bundle
 from socium.study_state.code import Code
+from socium.study_state.imported import Imported, read_imported
 from socium.study_state.spec import StudySpec
 from socium.tables.columns import from_parquet
 
@@ -40,7 +46,7 @@ S = TypeVar("S", bound=Single)
 
 class Manifest(Record):
     origin: str
-    """The name that the study was created under, which keeps two studies' runs apart."""
+    """The id of the study that it was made in, which keeps two studies' runs apart."""
     parent: str | None = None
     fork: int | None = None
     """For a branch, the first step that is its own."""
@@ -78,6 +84,22 @@ class Version:
         return self.branched_from.trunk if self.branched_from else self
 
     @cached_property
+    def imported(self) -> Imported | None:
+        return read_imported(self.home.run_folder(self.key))
+
+    @property
+    def stand_ins(self) -> dict[str, str | None]:
+        return self.imported.stand_ins if self.imported else {}
+
+    def check_whole(self) -> None:
+        if self.stand_ins:
+            raise Withheld(
+                "This version came in a public archive, without its people or their links, so "
+                "nothing can run or build on it. Ask for the full archive, or make a new study "
+                "from its spec with your own copy of the data."
+            )
+
+    @cached_property
     def draw(self) -> DrawReport:
         return DrawReport.model_validate_json(self._asset("draw"))
 
@@ -89,13 +111,26 @@ class Version:
     def roster(self) -> Roster:
         if self.branched_from:
             return self.branched_from.roster
-        return Roster(from_parquet(self._asset("roster")))
+        return Roster(from_parquet(self._asset("roster")), self.roster_is_withheld)
+
+    @property
+    def roster_is_withheld(self) -> bool:
+        return self.manifest.assets["roster"] in self.stand_ins
 
     @cached_property
     def links(self) -> tuple[Links, str] | None:
         """From its own edge list, with an account of them."""
         file = self.spec.edge_list()
-        return linked(self.roster, from_parquet(self._asset(f"file {file}"))) if file else None
+        if not file or self.manifest.assets[f"file {file}"] in self.stand_ins:
+            return None
+        return linked(self.roster, from_parquet(self._asset(f"file {file}")))
+
+    def named_roster(self) -> pa.Table:
+        """With each agent's name in the edge list, if there is one."""
+        if not self.links:
+            return self.roster.table
+        edges = from_parquet(self._asset(f"file {self.spec.edge_list()}"))
+        return with_node_names(self.roster, edges, self.links[0])
 
     def code(self, file: str) -> Code:
         return Code(self.home, file, self._asset(f"file {file}"))
@@ -108,12 +143,14 @@ class Version:
     @cached_property
     def panel(self) -> Panel:
         parent = self.branched_from.panel if self.branched_from else None
-        return Panel(self.home.run_folder(self.key), parent, self.manifest.fork or 0)
+        return Panel(
+            self.home.run_folder(self.key), parent, self.manifest.fork or 0, self.stand_ins
+        )
 
     @cached_property
     def run(self) -> Run:
         simulation = Simulation(
-            scenario=self.scenario,
+            scenario=tracking(self.scenario, self.spec.metrics, self.spec.plan.measures),
             params=self.spec.scenario_params(self.scenario),
             roster=self.roster,
             bundle=self.bundle,
@@ -121,7 +158,8 @@ class Version:
             links=self.links[0] if self.links else None,
             **self.spec.run.model_dump(),
         )
-        return Run(simulation, self.panel, self.branched_from.run if self.branched_from else None)
+        parent = self.branched_from.run if self.branched_from else None
+        return Run(simulation, self.panel, parent, bool(self.spec.code_files()))
 
     @cached_property
     def behavior_spec(self) -> BehaviorSpec:
@@ -159,9 +197,20 @@ class Version:
     def asking(self, spec: LlmSpec, asker: Asker) -> Behavior:
         return LlmBehavior(spec, self.wording, self.manifest.models, asker)
 
+    @property
+    def answers_path(self) -> Path:
+        return self.home.run_folder(self.trunk.key) / "answers.db"
+
     def records(self) -> Records:
         """The replies that it shares with its trunk and all that trunk's branches."""
-        return Records(self.home.run_folder(self.trunk.key) / "answers.db")
+        trunk, path = self.trunk, self.answers_path
+        if self.roster_is_withheld:
+            raise Withheld("A public archive leaves out prompts and replies.")
+        # SQLite would take a lost file for a new one, and a branch would then ask afresh.
+        begun = not (path.exists() and path.stat().st_size) and trunk.panel.next_step(0)
+        if begun and step_files.DECISIONS in trunk.panel.record(0, 0).files:
+            raise Damaged(f"{path} is missing or empty. {RESTORE}")
+        return Records(path)
 
     def progress(self) -> tuple[int, int]:
         """How many of its own steps are stored, and how many it has, over all replicates."""
@@ -186,4 +235,5 @@ class Version:
         return RuleBehavior()
 
     def _asset(self, name: str) -> bytes:
-        return self.home.blobs.get(self.manifest.assets[name])
+        key = self.manifest.assets[name]
+        return self.home.blobs.get(self.stand_ins.get(key) or key)

@@ -10,8 +10,9 @@ from socium.behaviors.kinds import MixSpec, path_of, singles
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.mixed import members
 from socium.behaviors.python import PythonBehavior, PythonSpec
+from socium.engine.behavior import Decisions
 from socium.engine.draws import Draws
-from socium.engine.groups import reads_state
+from socium.engine.groups import fields, reads_state
 from socium.engine.interventions import Intervention, audience
 from socium.engine.items import parts
 from socium.engine.panel import RESERVED_COLUMNS
@@ -38,6 +39,12 @@ def vet_world(version: Version) -> None:
     simulation = version.run.simulation
     scenario, start = simulation.scenario_at(0), simulation.setup(0)
     _vet_scenario(scenario, start)
+    if version.spec.metrics:
+        scenario.metrics(start, Decisions.joined(scenario.items(), len(start), []).actions)
+    try:
+        fields(scenario, start, version.spec.plan.by)
+    except SociumError as error:
+        raise SociumError(f"plan.by: {error}") from None
     for index, change in enumerate(simulation.interventions):
         _vet_change(simulation, change)
         if change.is_selective and reached(simulation, index, start) == 0:
@@ -66,6 +73,10 @@ def _vet_scenario(scenario: Scenario[Any], start: State) -> None:
         raise SociumError("A scenario needs at least one item, one measure and one round.")
     if not scenario.interacting and (ALIVE in start.agents or scenario.rounds() > 1):
         raise SociumError("A scenario with deaths or several rounds must set interacting = True.")
+    if not scenario.interacting and any({*m.over} - {"last"} for m in scenario.measures()):
+        raise SociumError("Where agents do not interact, a measure's only endpoint is `last`.")
+    if isinstance(scenario.changeable, str):
+        raise SociumError(f'changeable must be a tuple. Add a comma: ("{scenario.changeable}",)')
     for name in scenario.changeable:
         if name == "network" or name not in scenario.Params.model_fields:
             raise SociumError(f"changeable names {name!r}, which is no parameter that can change.")
@@ -75,12 +86,15 @@ def _vet_change(simulation: Simulation, change: Intervention) -> None:
     if change.at >= simulation.steps:
         raise SociumError(
             f"An intervention at step {change.at} would never happen: the run has steps 0 to "
-            f"{simulation.steps - 1}. Move it, or raise run.steps."
+            f"{simulation.steps - 1}. Move it, or add steps."
         )
     for name in change.set:
         if name not in (free := simulation.scenario.changeable):
             hint = suggest(name, free) if free else "This scenario has none: broadcast instead."
-            raise SociumError(f"{name!r} is not a parameter that can be set mid-run. {hint}")
+            raise SociumError(
+                f"{name!r} is not a parameter that can be set mid-run. {hint} A branch shares its "
+                "parent's history, so another seed, population or behaviour takes an edit."
+            )
     simulation.params_with(change.set)
     if change.do:
         if change.do not in (offered := simulation.scenario.operations()):

@@ -1,9 +1,19 @@
 """Errors that a person can act on."""
 
 import difflib
+import errno
 import importlib
+import re
 from collections.abc import Iterable
 from types import ModuleType
+
+FULL_DISK = (
+    "The disk is full. Nothing that was stored is lost. Free some space, as `socium clean` may, "
+    "and give the command again."
+)
+RESTORE = "Restore it from a backup of the home."
+# Escape sequences and direction overrides can hide text from the person who reads it.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class SociumError(Exception):
@@ -12,6 +22,25 @@ class SociumError(Exception):
 
 class Paused(SociumError):
     """A run stopped for a reason that may pass, and can go on from where it is."""
+
+
+class Damaged(SociumError):
+    """A stored file is not as it was written."""
+
+
+class Withheld(SociumError):
+    """This needs something that a public archive left out."""
+
+
+def explained(error: OSError) -> str:
+    place = error.filename2 or error.filename or "a file"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"Cannot write {place}. {FULL_DISK}"
+    return f"Cannot use {place}: {error.strerror or error}. Check the path and free space."
+
+
+def visible(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -68,8 +68,11 @@ def parse(model: type[M], data: Any, place: str = "") -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        lines = [_explain(problem, place) for problem in error.errors()]
-        raise SociumError("\n".join(dict.fromkeys(lines[:10]))) from None
+        raise SociumError(mistakes(error, place)) from None
+
+
+def mistakes(error: ValidationError, place: str = "") -> str:
+    return "\n".join(dict.fromkeys(_explain(problem, place) for problem in error.errors()[:10]))
 
 
 def _explain(problem: Mapping[str, Any], place: str) -> str:

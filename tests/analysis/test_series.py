@@ -6,7 +6,7 @@ import pytest
 from socium.errors import SociumError
 from socium.llm.models import add_model
 from socium.reports.report import write_report
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.spec_files import read_levels
 from socium.study_state.tree import Tree
 from socium.workflows.exports import export
@@ -82,7 +82,7 @@ def test_a_series_runs_only_with_approval_and_resumes(home):
     series = plan_sweep(home, "study", {"run.seed": [1, 2, 3]}, "assistant")
     assert plan_sweep(home, "study", {"run.seed": [1, 2, 3]}, "assistant") == series
     checkpoints.request(home, series.ref)
-    assert [waiting.review.ref for waiting in checkpoints.pending(home)] == ["study@s1"]
+    assert [waiting.review.ref for waiting in decisions.pending(home)] == ["study@s1"]
     for ref in (series.ref, "study@v2"):
         with pytest.raises(SociumError, match="is not approved"):
             runs.run(home, ref)

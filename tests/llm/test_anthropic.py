@@ -8,7 +8,7 @@ import pytest
 
 from socium.errors import Paused, SociumError
 from socium.llm.checks import register
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import decisions, editing, runs
 from socium.workflows.results import results
 
 from support.hosted import FakeAnthropic
@@ -148,7 +148,7 @@ def test_a_batch_never_holds_more_than_the_cap_allows(home, claude):
     add(home, claude, batches=True)
     with pytest.raises(Paused, match="cap on calls"):
         run_new(home, asking() | {"budget": {"calls": 7}})
-    assert len(claude.prompts) == 7 and checkpoints.pending(home)
+    assert len(claude.prompts) == 7 and decisions.pending(home)
     assert_stated_its_lean(finish(home, "study"))
     assert len(claude.prompts) == 12
 

@@ -27,7 +27,7 @@ def test_calls_grow_with_situations_and_match_the_checkpoint(home, server):
     assert (
         shown.estimate.low.calls == runs.status(home, "study").usage.calls == 48 + server.canaries
     )
-    assert next(part.prompt for part in shown.parts if part.prompt) in server.prompts
+    assert shown.page("behavior").parts[-1].quoted in server.prompts
 
 
 def test_rotating_options_cancels_a_taste_for_the_first_letter(home, server):

@@ -7,7 +7,7 @@ import pytest
 
 from socium.errors import Paused, SociumError
 from socium.llm.checks import register
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 
 from support.hosted import FakeOpenAi
 from support.studies import SOCIUM, approve, asking, finish, poll, run_new, socium, whole_panel
@@ -79,7 +79,7 @@ def test_a_pilot_needs_its_own_approval_narrows_the_estimate_and_is_reused(home,
     before = checkpoints.request(home, "study").review.estimate
     with pytest.raises(SociumError, match="pilot of study@v1 is not approved"):
         runs.run(home, "study", pilot=True)
-    checkpoints.decide(home, checkpoints.request(home, "study", pilot=True), True, "terminal")
+    decisions.decide(home, checkpoints.request(home, "study", pilot=True), True, "terminal")
     with pytest.raises(SociumError, match="not approved"):
         runs.run(home, "study")
     assert runs.run(home, "study", pilot=True).usage.calls == 1 + 40 == 1 + len(paid.prompts)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from socium.errors import SociumError
-from socium.study_state import checkpoints, editing
+from socium.study_state import checkpoints, decisions, editing
 from socium.workflows.checking import check
 from socium.workflows.results import compare
 
@@ -48,7 +48,13 @@ class Relay(socium.Scenario):
 
 
 def checked(home, file, scenario=None, **changes):
-    return check(home, file, scenario, changes, lambda code: code.approve("terminal"))
+    return check(
+        home,
+        file,
+        scenario,
+        changes,
+        lambda code: decisions.decide(home, code.checkpoint(), True, "terminal"),
+    )
 
 
 def own(file, **sections):

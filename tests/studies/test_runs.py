@@ -5,7 +5,7 @@ import pytest
 
 from socium.errors import SociumError
 from socium.llm.models import add_model
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 
 from support.studies import SOCIUM, approve, finish, poll, run_new, town, whole_panel
@@ -30,7 +30,7 @@ def test_only_the_exact_version_that_was_approved_runs(home, people, server, beg
     shown = checkpoints.request(home, "study")
     refused("study")
     editing.edit(home, "study", "assistant", changes={"run.steps": 50})
-    checkpoints.decide(home, shown, True, "terminal")
+    decisions.decide(home, shown, True, "terminal")
     refused("study")
     editing.create(home, "twin", poll(), "assistant")
     refused("twin")
@@ -38,7 +38,7 @@ def test_only_the_exact_version_that_was_approved_runs(home, people, server, beg
     refused("study@v3")
     approve(home, "study@v3")
     refused("study@v3", "run study@v1 first")
-    checkpoints.decide(home, shown, False, "terminal", "Too dear.")
+    decisions.decide(home, shown, False, "terminal", "Too dear.")
     refused("study@v1", "Too dear.")
     assert server.prompts == []
 
@@ -46,11 +46,11 @@ def test_only_the_exact_version_that_was_approved_runs(home, people, server, beg
 def test_an_approval_is_bound_to_what_was_shown(home, people, server):
     editing.create(home, "study", poll(), "assistant")
     shown = checkpoints.request(home, "study")
-    assert checkpoints.request(home, "study") == shown and checkpoints.pending(home) == [shown]
+    assert checkpoints.request(home, "study") == shown and decisions.pending(home) == [shown]
     add_model(home, "fake", backend="vllm", model=MODEL, url=server.url + "/elsewhere")
     checkpoints.request(home, "study")
     with pytest.raises(SociumError, match="changed meanwhile"):
-        checkpoints.decide(home, shown, True, "terminal")
+        decisions.decide(home, shown, True, "terminal")
 
 
 def test_approving_twice_grants_once(home, people, server):

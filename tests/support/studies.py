@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from socium.study_state import checkpoints, editing, runs
+from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 
 SOCIUM = [sys.executable, "-m", "socium"]
@@ -56,7 +56,7 @@ def town(**sections):
 
 
 def approve(home, ref):
-    return checkpoints.decide(home, checkpoints.request(home, ref), True, "terminal")
+    return decisions.decide(home, checkpoints.request(home, ref), True, "terminal")
 
 
 def finish(home, ref, listener=None):

@@ -92,7 +92,6 @@ class _OverReplicates(_Pairing):
 
     def effects(self) -> Iterator[Effect]:
         self._series = defaultdict[str, list[list[tuple[Metrics, ...]]]](list)
-        self._alike = np.ones(self.steps, bool)
         for replicate in range(self.replicates):
             members = self.subgroups.of(replicate)
             steps = [self._measured(replicate, step, members) for step in range(self.steps)]
@@ -102,7 +101,7 @@ class _OverReplicates(_Pairing):
             for measure in self.measures:
                 for group, series in self._series.items():
                     sides = [[side[measure.name] for side in steps[step]] for steps in series]
-                    exact = bool(self._alike[step]) or self.identical[group]
+                    exact = self.subgroups.must_agree(step)
                     yield _effect(measure.name, measure.share, step, group, sides, exact)
 
     def endpoints(self, effects: Sequence[Effect]) -> list[Effect]:
@@ -110,9 +109,8 @@ class _OverReplicates(_Pairing):
         for end in endpoints(self.measures):
             for group, series in self._series.items():
                 sides = [[end.of(arm) for arm in zip(*steps, strict=True)] for steps in series]
-                effect = _effect(
-                    end.name, end.share, self.steps - 1, group, sides, self.identical[group]
-                )
+                exact = self.subgroups.must_agree(self.steps - 1)
+                effect = _effect(end.name, end.share, self.steps - 1, group, sides, exact)
                 gain = pairing_gain(*np.array(sides, float).T)
                 found.append(effect.model_copy(update={"pairing": gain}))
         return found
@@ -121,8 +119,7 @@ class _OverReplicates(_Pairing):
         self, replicate: int, step: int, members: dict[str, Member]
     ) -> dict[str, tuple[Metrics, ...]]:
         records = [run.panel.record(replicate, step) for run in self.runs]
-        self._alike[step] &= (same := records[0].digest == records[1].digest)
-        self.identical[EVERYONE] &= same
+        self.identical[EVERYONE] &= (same := records[0].digest == records[1].digest)
         found = {EVERYONE: tuple(record.metrics for record in records)}
         arms = [run.after(replicate, step) for run in self.runs] if members else []
         scenarios = [run.simulation.scenario_at(step) for run in self.runs] if members else []
@@ -172,7 +169,7 @@ class _OverPeople(_Pairing):
         return [effect for effect in effects if effect.step == self.steps - 1]
 
     def _untouched(self, step: int, group: str) -> bool:
-        return self.subgroups.related and (step < self.subgroups.parting or group == NOT_REACHED)
+        return self.subgroups.must_agree(step) or (self.subgroups.related and group == NOT_REACHED)
 
     def _paired(
         self, measure: Measure, x: list[Floats], y: list[Floats], untouched: bool, noise: float

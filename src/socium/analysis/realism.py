@@ -69,7 +69,7 @@ def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
     Agents whose replies failed are left out.
     """
     step = min([run.simulation.steps, *(c.at for c in run.simulation.interventions)]) - 1
-    if step < 0:
+    if step < 0 or run.simulation.roster.withheld:
         return []
     traces = run.panel.traces(0, step)
     scored = [

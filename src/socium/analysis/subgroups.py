@@ -1,6 +1,7 @@
 """The groups whose effects a comparison gives. All are fixed before the runs begin to differ."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -11,7 +12,7 @@ import pyarrow as pa
 from socium.engine.groups import fields, reads_state
 from socium.engine.run import Run
 from socium.engine.state import Mask
-from socium.errors import SociumError
+from socium.errors import SociumError, Withheld
 from socium.tables.columns import Codes, as_text, column, encode
 
 EVERYONE, REACHED, NOT_REACHED = "everyone", "reached", "not reached"
@@ -48,9 +49,16 @@ class Subgroups:
         starts = (own.simulation.interventions[index].at for own, index in self.unshared)
         return min(starts, default=self.a.simulation.steps) if self.related else 0
 
+    def must_agree(self, step: int) -> bool:
+        """Whether the runs could not have differed by then."""
+        return self.related and step < self.parting
+
     def of(self, replicate: int) -> dict[str, Member]:
         if self.paired:
-            return self._reached(replicate) | self._levels(replicate)
+            levels = self._levels(replicate)
+            with suppress(Withheld):  # A report on a public archive says what it lacks.
+                return self._reached(replicate) | levels
+            return levels
         if self.by:
             raise SociumError("These versions have different agents, so they share no subgroup.")
         return {}
@@ -71,8 +79,9 @@ class Subgroups:
         ids = np.concatenate([own.audience(replicate, index) for own, index in self.unshared])
         if np.isin(before.ids, ids).all():
             return {}
-        among = partial(np.isin, test_elements=ids)
-        return {REACHED: among, NOT_REACHED: partial(among, invert=True)}
+        # Later arrivals are in neither group, since who arrives may itself be an effect.
+        groups = {REACHED: ids, NOT_REACHED: np.setdiff1d(before.ids, ids)}
+        return {name: partial(np.isin, test_elements=own) for name, own in groups.items()}
 
     def _levels(self, replicate: int) -> dict[str, Member]:
         if not self.by:
@@ -82,6 +91,15 @@ class Subgroups:
         of_state = reads_state(self.a.state_before(0, 0), [self.by])
         first, own = (self.a.state_before(r, step * of_state) for r in (0, replicate))
         guide, values = (column(fields(scenario, s, [self.by]), self.by) for s in (first, own))
+        if of_state and not self.related:
+            theirs = fields(
+                self.b.simulation.scenario_at(0), self.b.state_before(replicate, 0), [self.by]
+            )
+            if not column(theirs, self.by).equals(values):
+                raise SociumError(
+                    f"Agents start with another {self.by} in each of these versions, so they "
+                    "share no such subgroup. Use a persona field."
+                )
 
         def member(chosen: Mask) -> Member:
             return lambda ids: np.isin(ids if of_state else ids % scenario.size, own.ids[chosen])

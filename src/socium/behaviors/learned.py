@@ -38,7 +38,7 @@ class LearnedSpec(Section):
             levels(part)
 
     def in_words(self) -> str:
-        return f"a policy learned over {self.episodes} episodes, and then frozen"
+        return f"a frozen policy from {self.episodes} episodes of learning"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from socium.behaviors.wording import Wording
 from socium.engine.behavior import Observation, Round
 from socium.engine.items import Choice, Part, Several, Text, parts
 from socium.engine.messages import Message
-from socium.engine.scenario import Scenario
+from socium.engine.scenario import Scenario, View
+from socium.errors import SociumError
 from socium.stats import keyed
 from socium.tables.columns import Codes, distinct_rows, places_in
 
@@ -39,14 +40,21 @@ class Worded(Generic[T]):
         return self.distinct[int(self.of_agent[agent])]
 
 
+def view_of(view: View, agent: int) -> View:
+    return {name: np.asarray(v[agent] if np.ndim(v) else v).item() for name, v in view.items()}
+
+
 def seeing(
     scenario: Scenario[Any], seen: Observation, spec: LlmSpec, wording: Wording, rule: bool
 ) -> Worded[Lines]:
     put = scenario.narrate if spec.observations == "narrative" else scenario.describe
 
     def word(agent: int) -> Lines:
-        view = {n: np.asarray(v[agent] if np.ndim(v) else v).item() for n, v in seen.view.items()}
-        lines = tuple(put(view, wording.say))
+        view = view_of(seen.view, agent)
+        said: Any = put(view, wording.say)
+        lines = (said,) if isinstance(said, str) else tuple(said or ())
+        if said is None or not all(isinstance(line, str) for line in lines):
+            raise SociumError(f"The scenario's {put.__name__} must return a list of lines.")
         if not rule:
             return lines
         return (*lines, wording.phrase("follow", rule=scenario.explain(view, wording.say)))

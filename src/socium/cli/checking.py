@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from socium.cli.approving import Yes, confirm, route
 from socium.cli.command import Output, command, err, show
-from socium.cli.running import Yes, confirm, route
 from socium.home.folder import Home
+from socium.study_state import decisions
 from socium.study_state.code import Code
 from socium.study_state.spec_files import read_settings
 from socium.workflows.checking import check
@@ -29,14 +30,10 @@ def _check(
     """Approve your own code, then test it for determinism, exact replay and valid actions."""
 
     def approve(code: Code) -> None:
-        show(
-            err,
-            code.text,
-            f"That is {code.name}. It will run with your own rights on this computer.",
-        )
+        show(err, (checkpoint := code.checkpoint()).in_words(), "")
         if not yes:
             confirm(code.name, "")
-        code.approve(route(yes))
+        decisions.decide(home, checkpoint, True, route(yes))
 
     found = check(home, file, scenario, read_settings(set or ()), approve)
     lines = [

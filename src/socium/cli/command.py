@@ -1,7 +1,7 @@
 """What every command shares: `--home`, `--json`, and how results reach the terminal."""
 
 import inspect
-import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from socium.errors import visible
 from socium.home.folder import Home
 from socium.tables.export import Exported
 
@@ -26,11 +27,11 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON documen
 StudyArgument = Annotated[str, typer.Argument(help="A study's name, or NAME@VERSION.")]
 Block = str | Table
 
-out = Console(markup=False, highlight=False, emoji=False)
+# A pipe has no width, and a table must not break words to fit one.
+out = Console(
+    markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 500
+)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
-
-# Escape sequences and direction overrides in a persona or a message must not drive the terminal.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
 def show(console: Console, *blocks: Block) -> None:
     for block in blocks:
         if isinstance(block, str):
-            console.print(_wrapped(_visible(block), console), soft_wrap=True)
+            console.print(_wrapped(visible(block), console), soft_wrap=True)
         else:
             console.print(block)
 
@@ -82,9 +83,9 @@ def show(console: Console, *blocks: Block) -> None:
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in headings:
-        drawn.add_column(Text(_visible(heading)), overflow="fold")
+        drawn.add_column(Text(visible(heading)), overflow="fold")
     for row in rows:
-        drawn.add_row(*(Text("" if cell is None else _visible(str(cell))) for cell in row))
+        drawn.add_row(*(Text("" if cell is None else visible(str(cell))) for cell in row))
     return drawn
 
 
@@ -106,7 +107,3 @@ def _wrapped(text: str, console: Console) -> str:
         console.width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     )
     return "\n".join(map(wrapper.fill, text.split("\n")))
-
-
-def _visible(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -8,15 +8,31 @@ from typing import Annotated, NoReturn
 import typer
 
 from socium import __version__
-from socium.cli import checking, model, pool, results, running, series, serving, signals, study
+from socium.cli import (
+    approving,
+    checking,
+    history,
+    keeping,
+    model,
+    pool,
+    results,
+    running,
+    series,
+    serving,
+    signals,
+    study,
+)
 from socium.cli.command import HomeOption, JsonOption, err, show
-from socium.errors import SociumError
+from socium.errors import SociumError, explained
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (results, running, series, checking, serving):
+for group in (results, running, approving, series, checking, keeping, serving):
     app.add_typer(group.app)
+for more in (history.app, keeping.study_app):
+    study.app.add_typer(more)
 for name, group in {"study": study, "pool": pool, "signals": signals, "model": model}.items():
     app.add_typer(group.app, name=name, no_args_is_help=True)
+app.add_typer(approving.auto_app, name="auto", no_args_is_help=True)
 
 
 @app.callback(invoke_without_command=True)
@@ -40,8 +56,7 @@ def main() -> NoReturn:
     except SociumError as error:
         _fail(str(error), 1)
     except OSError as error:
-        place = error.filename2 or error.filename or "a file"
-        _fail(f"Cannot use {place}: {error.strerror or error}. Check the path and free space.", 1)
+        _fail(explained(error), 1)
     except typer.Abort:
         _fail("Stopped. Nothing was lost.", 130)
     except typer.TyperException as error:

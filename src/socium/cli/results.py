@@ -8,8 +8,9 @@ import typer
 from typer import Argument, Option
 
 from socium.analysis.effects import Effect
+from socium.cli.approving import Yes
 from socium.cli.command import Block, Output, StudyArgument, command, err, notes, show, table, wrote
-from socium.cli.running import Yes, approve_and_run
+from socium.cli.running import approve_and_run
 from socium.home.folder import Home
 from socium.llm.shapes import label
 from socium.reports import wording
@@ -83,12 +84,18 @@ def _compare(home: Home, a: StudyArgument, b: StudyArgument, by: By = None) -> O
             "Points" if share else "Difference",
             "95% interval",
         ]
-        blocks += [measure, table(headings, [(e.group, e.step, *row(e)) for e in own]), ""]
+        blocks += [
+            measure,
+            table(headings, [(e.group, e.step, *row(e)) for e in own if _defined(e)]),
+            "",
+        ]
     if found.effects[-1].step >= STEPS_SHOWN:
         blocks += ["Evenly spaced steps are shown, and --json gives them all.", ""]
     if any(effect not in found.effects for effect in found.endpoints):
         rows = [
-            (e.measure, e.group, *row(e), e.pairing and f"{e.pairing:.1f}") for e in found.endpoints
+            (e.measure, e.group, *row(e), e.pairing and f"{e.pairing:.1f}")
+            for e in found.endpoints
+            if _defined(e)
         ]
         headings = ["Endpoint", "Group", found.a, found.b, "Difference", "95% interval", "Pairing"]
         blocks += [table(headings, rows), wording.PAIRING, ""]
@@ -152,6 +159,10 @@ def _trace(
             blocks += map(_reply, tries)
         blocks.append("")
     return Output(traced, blocks)
+
+
+def _defined(effect: Effect) -> bool:
+    return effect.a is not None or effect.b is not None
 
 
 def _reply(exchange: Exchange) -> str:

@@ -1,6 +1,5 @@
 """Approving, running and watching."""
 
-import sys
 import time
 from typing import Annotated
 
@@ -15,13 +14,13 @@ from rich.progress import (
 )
 from typer import Argument, Option
 
+from socium.cli.approving import Pilot, Yes, approved, only_one
 from socium.cli.command import Block, Output, StudyArgument, command, err, notes, show, table
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.home.jobs import AlreadyRunning
 from socium.reports import series_wording
-from socium.study_state import checkpoints, runs
-from socium.study_state.checkpoints import Checkpoint
+from socium.study_state import auto, checkpoints, decisions, runs
 from socium.study_state.model_review import money
 from socium.study_state.runs import RunStatus
 from socium.study_state.series import Series, named
@@ -31,55 +30,40 @@ from socium.workflows.series_results import series_results
 
 app = typer.Typer()
 
-Yes = Annotated[bool, Option("--yes", help="Approve without being asked.")]
 AnyStudy = Annotated[str | None, Argument(help="A study, or NAME@VERSION, if there are several.")]
-Pilot = Annotated[
-    bool, Option("--pilot", help="Only its pilot: a few requests, to see their cost.")
-]
 LOG_SECONDS = 15
 
 
 @command(app, "run")
-def _run(home: Home, study: StudyArgument, yes: Yes = False, pilot: Pilot = False) -> Output:
-    """Show a version's checkpoint, ask, and run it to its end. Resumes if it was interrupted."""
+def _run(
+    home: Home,
+    study: StudyArgument,
+    yes: Yes = False,
+    pilot: Pilot = False,
+    detach: Annotated[bool, Option("--detach", help="Return once it has begun.")] = False,
+) -> Output:
+    """Show a version's checkpoints, ask, and run it to its end. Resumes if it was interrupted."""
+    if detach and (before := runs.status(home, study, pilot)).state != "done":
+        _clear(home, before.ref, pilot, yes)
+        status = runs.start(home, before.ref, pilot)
+        return Output(status, [f"{status.ref} is {status.state}. See: socium status {status.ref}"])
     status = approve_and_run(home, study, yes, pilot)
     if series := named(home, status.ref):
         return series_output(home, series)
     if pilot:
-        cost = checkpoints.request(home, status.ref).review.parts[-1].lines
-        return Output(status, [*cost, f"To go on: socium run {status.ref}"])
+        cost = checkpoints.request(home, status.ref).review.in_words(["dispatch"])
+        return Output(status, [cost, f"To go on: socium run {status.ref}"])
     metrics = runs.last_metrics(home, status.ref)
     rows = [(name, None if value is None else f"{value:.4f}") for name, value in metrics.items()]
     after = f"{status.ref} is done. For intervals and charts: socium report {status.ref}"
     return Output(
         status,
-        [table(["Measure", "Last step"], rows), *notes(reply_warnings(home, status.ref)), after],
+        [
+            table(["Measure", "Last step, mean of replicates"], rows),
+            *notes(reply_warnings(home, status.ref)),
+            after,
+        ],
     )
-
-
-@command(app, "approve")
-def _approve(home: Home, study: AnyStudy = None, yes: Yes = False, pilot: Pilot = False) -> Output:
-    """Show a version's checkpoint and approve it."""
-    checkpoint = checkpoints.request(home, *_chosen(home, study, pilot))
-    if checkpoint.status != "approved":
-        show(err, checkpoint.review.in_words(), "")
-        if route(yes) == "terminal":
-            _confirm(checkpoint)
-        checkpoint = checkpoints.decide(home, checkpoint, True, route(yes))
-    return Output(checkpoint, [f"Approved {checkpoint.review.subject}."])
-
-
-@command(app, "reject")
-def _reject(
-    home: Home,
-    study: AnyStudy = None,
-    comment: Annotated[str, Option(help="What should change; the assistant sees this.")] = "",
-    pilot: Pilot = False,
-) -> Output:
-    """Refuse a version, or withdraw its approval and stop its run."""
-    study, pilot = _chosen(home, study, pilot)
-    checkpoint = checkpoints.reject(home, study, route(False), comment, pilot)
-    return Output(checkpoint, [f"Rejected {checkpoint.review.subject}."])
 
 
 @command(app, "status")
@@ -89,7 +73,7 @@ def _status(home: Home, study: AnyStudy = None, pilot: Pilot = False) -> Output:
     rows = [
         (
             s.ref + " (pilot)" * s.pilot,
-            s.approval or "not asked",
+            _approval(s),
             s.state,
             f"{s.steps_done}/{s.steps_total}",
             f"{s.usage.calls + s.pilot_usage.calls:,}",
@@ -98,6 +82,14 @@ def _status(home: Home, study: AnyStudy = None, pilot: Pilot = False) -> Output:
     ]
     shown = table(["Version", "Approval", "Run", "Steps", "Model calls"], rows)
     messages = [f"{s.ref}: {text}" for s in statuses for text in (s.message, s.comment) if text]
+    messages += [
+        f"{s.ref} had a heartbeat {time.time() - s.heartbeat_at.timestamp():,.0f} s ago."
+        for s in statuses
+        if s.heartbeat_at and s.state == "running"
+    ]
+    waiting = (c.review for c in decisions.pending(home) if c.review.is_code and not study)
+    messages += [f"Code waits for approval: socium approve {review.ref}" for review in waiting]
+    messages += [mode.in_words()] if (mode := auto.current(home)) else []
     empty = "There is no study yet. Try: socium study new town --example schelling"
     if study:
         return Output(statuses[0], [shown, *_usage(statuses[0]), *messages])
@@ -108,7 +100,7 @@ def _status(home: Home, study: AnyStudy = None, pilot: Pilot = False) -> Output:
 def _cancel(home: Home, study: AnyStudy = None) -> Output:
     """Stop a run once the requests in flight are answered. It can be resumed."""
     if not study:
-        study = _only([s.ref for s in history.overview(home) if s.state == "running"], "running")
+        study = only_one([s.ref for s in history.overview(home) if s.state == "running"], "running")
     status = runs.cancel(home, study)
     return Output(status, [f"Asked {status.ref} to stop. Resume with: socium run {status.ref}"])
 
@@ -121,14 +113,7 @@ def approve_and_run(home: Home, study: str, yes: bool, pilot: bool = False) -> R
             f"{'The pilot of ' * pilot}{before.ref} has already run, so no model call is needed.",
         )
         return before
-    if waiting := runs.waits_for(home, before.ref):
-        raise SociumError(waiting)
-    checkpoint = checkpoints.request(home, before.ref, pilot)
-    if checkpoint.status != "approved":
-        show(err, "", checkpoint.review.in_words(), "")
-        if not yes:
-            _confirm(checkpoint)
-        checkpoints.decide(home, checkpoint, True, route(yes))
+    _clear(home, before.ref, pilot, yes)
     try:
         return _run_with_bars(home, runs.status(home, before.ref, pilot))
     except AlreadyRunning:
@@ -138,6 +123,12 @@ def approve_and_run(home: Home, study: str, yes: bool, pilot: bool = False) -> R
         if status.state != "done":
             raise SociumError(f"{status.ref} is {status.state}. {status.message}") from None
         return status
+
+
+def _clear(home: Home, ref: str, pilot: bool, yes: bool) -> None:
+    if waiting := runs.waits_for(home, ref):
+        raise SociumError(waiting)
+    approved(home, ref, pilot, yes)
 
 
 def _run_with_bars(home: Home, before: RunStatus) -> RunStatus:
@@ -183,31 +174,10 @@ def series_output(home: Home, series: Series) -> Output:
     return Output(results, [*blocks, f"For charts: socium report {series.ref}"])
 
 
-def confirm(subject: str, otherwise: str) -> None:
-    if not sys.stdin.isatty():
-        raise SociumError(
-            f"There is no terminal to ask in, so {subject} is not approved. Pass --yes to approve "
-            f"what is shown above{otherwise}."
-        )
-    if not typer.confirm(f"Approve {subject}?", err=True):
-        raise SociumError(f"Nothing ran, because {subject} was not approved.")
-
-
-def _confirm(checkpoint: Checkpoint) -> None:
-    review = checkpoint.review
-    confirm(review.subject, f", or run `socium approve {review.ref}{' --pilot' * review.pilot}`")
-
-
-def route(yes: bool) -> checkpoints.Route:
-    return "--yes" if yes else "terminal" if sys.stdin.isatty() else "command"
-
-
-def _chosen(home: Home, study: str | None, pilot: bool) -> tuple[str, bool]:
-    if study:
-        return study, pilot
-    reviews = (checkpoint.review for checkpoint in checkpoints.pending(home))
-    waiting = {r.subject: (r.ref, r.pilot) for r in reviews if r.pilot or not pilot}
-    return waiting[_only(list(waiting), "waiting for approval")]
+def _approval(status: RunStatus) -> str:
+    if status.approval == "pending" and "approved" in status.checkpoints.values():
+        return f"pending: {listed(t for t, own in status.checkpoints.items() if own != 'approved')}"
+    return status.approval or "not asked"
 
 
 def _usage(status: RunStatus) -> list[Block]:
@@ -224,11 +194,3 @@ def _usage(status: RunStatus) -> list[Block]:
     ]
     headings = ["Step", "Calls", "Cache hits", "Tokens in", "Tokens out", "Cost", "Seconds"]
     return ["", table(headings, rows)] if len(rows) > 1 else []
-
-
-def _only(refs: list[str], doing: str) -> str:
-    if not refs:
-        raise SociumError(f"Nothing is {doing}. Name a study, or see `socium status`.")
-    if len(refs) > 1:
-        raise SociumError(f"Several versions are {doing}: {listed(refs)}. Name one.")
-    return refs[0]

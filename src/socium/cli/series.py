@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from socium.cli.approving import Yes
 from socium.cli.command import Output, StudyArgument, command, err, show
-from socium.cli.running import Yes, approve_and_run, series_output
+from socium.cli.running import approve_and_run, series_output
 from socium.home.folder import Home
 from socium.schema import parse
 from socium.study_state.series import Series

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -13,17 +12,16 @@ from socium.cli.command import Output, StudyArgument, command, err, notes, table
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.study_state import editing
-from socium.study_state.diff import Change
 from socium.study_state.policies import train_study
 from socium.study_state.spec import scenario_schema
 from socium.study_state.spec_files import dump, load_file, read_settings
-from socium.study_state.tree import Tree
 from socium.tables.filters import read_filter
-from socium.workflows import examples, history
+from socium.workflows import examples
 
-app = typer.Typer(help="Create, edit, branch and roll back studies.")
+app = typer.Typer(help="Create, edit, branch, roll back and archive studies.")
 
 Reason = Annotated[str, Option(help="Why, for the log.")]
+Current = Annotated[str | None, Option(help="Refuse unless the study is still at this version.")]
 SpecFile = Annotated[Path | None, Option(help="A spec in YAML or JSON.")]
 
 
@@ -49,17 +47,22 @@ def _edit(
     set: Annotated[list[str] | None, Option(help="PATH=VALUE, as in run.steps=30.")] = None,
     spec: SpecFile = None,
     reason: Reason = "",
+    current: Current = None,
 ) -> Output:
     """Make a new version, which runs from step 0."""
     changes, whole = read_settings(set or ()), load_file(spec) if spec else None
-    return _edited(editing.edit(home, study, "person", changes=changes, spec=whole, reason=reason))
+    return _edited(
+        editing.edit(
+            home, study, "person", changes=changes, spec=whole, reason=reason, current=current
+        )
+    )
 
 
 @command(app, "branch")
 def _branch(
     home: Home,
     study: StudyArgument,
-    at: Annotated[int, Option(help="The first step that may differ.")],
+    at: Annotated[int | None, Option(help="The first step that may differ.")] = None,
     set: Annotated[list[str] | None, Option(help="NAME=VALUE, a scenario's parameter.")] = None,
     signal: Annotated[list[str] | None, Option(help="SERIES=VALUE, shown instead.")] = None,
     broadcast: Annotated[str | None, Option(help="News for agents to hear.")] = None,
@@ -70,9 +73,14 @@ def _branch(
     share: Annotated[float | None, Option(help="The chance that each of them is.")] = None,
     count: Annotated[int | None, Option(help="Or how many of them are, at random.")] = None,
     until: Annotated[int | None, Option(help="The last step of the intervention.")] = None,
+    also: Annotated[
+        list[str] | None, Option(help="One more, as in a spec: '{at: 5, do: stall}'.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="Extend the run to this many steps.")] = None,
     reason: Reason = "",
+    current: Current = None,
 ) -> Output:
-    """Make a counterfactual that shares its parent's steps before --at."""
+    """Make a counterfactual that shares its parent's steps before --at, or a longer run."""
     change = {
         "set": read_settings(set or ()),
         "signals": read_settings(signal or ()),
@@ -85,7 +93,12 @@ def _branch(
         "count": count,
         "until": until,
     }
-    return _edited(editing.branch(home, study, at, change, "person", reason))
+    later = [read_settings([f"--also={text}"])["--also"] for text in also or ()]
+    return _edited(
+        editing.branch(
+            home, study, at, change, "person", reason, later=later, steps=steps, current=current
+        )
+    )
 
 
 @command(app, "train")
@@ -128,62 +141,13 @@ def _scenario(home: Home, kind: Annotated[str, Argument(help="Such as sir.")]) -
     return Output(found, [found["parameters"]["description"], listed, *operations])
 
 
-@command(app, "rollback")
-def _rollback(home: Home, name: str, version: str) -> Output:
-    """Make another version current. Every version keeps its results."""
-    node = Tree(home).roll_back(name, version, "person")
-    return Output(node, [f"{node.study} is at {node.version} again. Nothing was deleted."])
-
-
-@command(app, "log")
-def _log(home: Home, name: str) -> Output:
-    """Show the tree of versions."""
-    log = history.log(home, name)
-    rows = [
-        (
-            "  " * depth + entry.version + " (current)" * (entry.version == log.current),
-            _kind(entry),
-            entry.author,
-            entry.approval,
-            entry.state,
-            entry.reason,
-        )
-        for depth, entry in _as_tree(log.versions)
-    ]
-    series = [f"{s.ref}: a {s.kind} of {s.base}, with {len(s.versions)} cells." for s in log.series]
-    return Output(
-        log, [table(["Version", "Kind", "By", "Approval", "Run", "Reason"], rows), *series]
-    )
-
-
-@command(app, "diff")
-def _diff(
-    home: Home,
-    a: StudyArgument,
-    b: Annotated[str | None, Argument(help="Without it, A is set against its parent.")] = None,
-) -> Output:
-    """Show what differs between two versions."""
-    diff = history.diff(home, a, b)
-    return Output(diff, [f"From {diff.a} to {diff.b}:", *(_changes(diff.changes) or ["  nothing"])])
-
-
-@command(app, "show")
-def _show(
-    home: Home,
-    study: StudyArgument,
-    prompts: Annotated[
-        bool, Option("--prompts", help="Write out all its prompts' phrases.")
-    ] = False,
-) -> Output:
-    """Print a version's spec, in a form that `edit --spec` reads."""
-    shown = history.show(home, study)
-    spec = history.spec_with_wording(home, study) if prompts else shown.spec
-    return Output(shown, [f"# {shown.ref}", dump(spec).rstrip()])
-
-
 @command(app, "examples")
-def _examples(home: Home) -> Output:
-    """List the example studies."""
+def _examples(
+    home: Home, name: Annotated[str | None, Argument(help="Show this one whole.")] = None
+) -> Output:
+    """List the example studies, or show one's spec and the branch that it suggests."""
+    if name:
+        return Output(own := examples.example(name), [dump(own.model_dump(mode="json")).rstrip()])
     found = examples.catalogue()
     rows = [(name, example.about) for name, example in found.items()]
     return Output({"examples": found}, [table(["Example", "About"], rows)])
@@ -194,32 +158,8 @@ def _edited(edited: editing.Edited) -> Output:
         edited,
         [
             f"{edited.ref} is now current.",
-            *_changes(edited.changes),
+            *(f"  {change.in_words()}" for change in edited.changes),
             *notes(edited.notes),
             f"Review and run it with: socium run {edited.ref}",
         ],
     )
-
-
-def _changes(changes: Sequence[Change]) -> list[str]:
-    def written(value: object) -> str:
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        return "(none)" if value is None else text.replace("\n", "\\n")
-
-    return [f"  {c.path}: {written(c.before)} -> {written(c.after)}" for c in changes]
-
-
-def _kind(entry: history.LogEntry) -> str:
-    if entry.fork is not None:
-        return f"branch at {entry.fork}"
-    return "edit" if entry.parent else "new"
-
-
-def _as_tree(entries: Sequence[history.LogEntry]) -> Iterator[tuple[int, history.LogEntry]]:
-    stack = [(0, entries[0])]
-    while stack:
-        depth, entry = stack.pop()
-        yield depth, entry
-        children = [child for child in entries if child.parent == entry.version]
-        # A plain chain of edits stays in one column.
-        stack += [(depth + (len(children) > 1 or c.fork is not None), c) for c in children[::-1]]

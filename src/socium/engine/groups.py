@@ -21,8 +21,13 @@ def state_columns(scenario: Scenario[Any], state: State) -> dict[str, pa.Array]:
     }
 
 
-def fields(scenario: Scenario[Any], state: State, names: Iterable[str]) -> pa.Table:
-    """Persona fields and state columns. `persona.x` and `state.x` tell namesakes apart."""
+def fields(
+    scenario: Scenario[Any], state: State, names: Iterable[str], others: Iterable[str] = ()
+) -> pa.Table:
+    """Persona fields and state columns. `persona.x` and `state.x` tell namesakes apart.
+
+    `others` are further names that a misspelt one may have meant.
+    """
     personas, own = scenario.roster.table, state_columns(scenario, state)
     found = {"agent_id": pa.array(state.ids)}
     for name in (name for name in names if name != "agent_id"):
@@ -37,7 +42,8 @@ def fields(scenario: Scenario[Any], state: State, names: Iterable[str]) -> pa.Ta
         elif trait in personas.column_names:
             found[name] = personas[trait].take(scenario.roster.places(state.ids))
         else:
-            hint = suggest(name, [*own, *personas.column_names])
+            scenario.roster.check_whole()
+            hint = suggest(name, [*others, *own, *personas.column_names])
             raise SociumError(f"Agents have no field {name!r}. {hint}")
     return pa.table(found)
 

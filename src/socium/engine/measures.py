@@ -41,6 +41,13 @@ class Measure:
     item: str = ""
     """The item that it is computed from, if it is computed from just one."""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.over, str) or not set(self.over) <= set(_OVER):
+            raise SociumError(
+                f"The measure {self.name!r} has over={self.over!r}. Give a tuple, as in "
+                f'("peak",), from: {listed(_OVER)}.'
+            )
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -85,6 +92,12 @@ def metrics_of(
             raise SociumError(f"The outcome {name!r} must be a number for each agent{either}.")
         mean = weighted_mean(values, weights) if values.ndim else float(values)
         found[name] = mean if mean is not None and np.isfinite(mean) else None
+    for measure in (measure for measure in measures if measure.share):
+        if not -1e-9 <= (share := found[measure.name] or 0) <= 1 + 1e-9:
+            raise SociumError(
+                f"The outcome {measure.name!r} is {share:.4g}, and a share lies from 0 to 1. Give "
+                "a truth value for each agent, or leave out share=True."
+            )
     return found
 
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from socium.engine.draws import Draws
-from socium.errors import SociumError, listed
+from socium.errors import SociumError, Withheld, listed
 from socium.population.roster import Roster
 from socium.schema import Section
-from socium.tables.columns import Codes, column, encode, places_in
+from socium.tables.columns import Codes, encode, places_in
 
 Links = tuple[Codes, Codes]
 """For each link, the agent that it leads from and the one that it leads to."""
@@ -95,7 +95,8 @@ class Network:
 def connect(spec: NetworkSpec, roster: Roster, draws: Draws, links: Links | None) -> Network:
     size = len(roster)
     if spec.kind == "edges":
-        assert links is not None
+        if links is None:
+            raise Withheld("This needs the edge list, which a public archive leaves out.")
         return Network(size, links, spec.directed)
     if (count := size * spec.degree // 2) > MOST_LINKS:
         raise SociumError(
@@ -130,7 +131,7 @@ def _random(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
 
 def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
     source, anyone = _random(spec, roster, draws)
-    codes = encode(column(roster.table, str(spec.by)))[0]
+    codes = encode(roster.field(str(spec.by)))[0]
     group = codes[roster.places(np.arange(len(roster)))] + 1  # The missing are a group too.
     members, sizes = np.argsort(group, kind="stable"), np.bincount(group)
     own = group[source]

@@ -4,6 +4,7 @@ import hashlib
 import io
 import platform
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -15,22 +16,26 @@ from socium.engine.behavior import Trace
 from socium.engine.measures import Metrics
 from socium.engine.state import State
 from socium.engine.step import Step
-from socium.errors import SociumError
+from socium.errors import RESTORE, Damaged
 from socium.home.blobs import read_verified
 from socium.home.disk import publish, write_synced
+from socium.home.sealed import read_sealed, sealed
 from socium.schema import Record
 from socium.tables.columns import from_parquet
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
+RECORD = "step.json"
 
 
 class StepRecord(Record):
+    place: str
+    """Its run, replicate and step, so that a folder from elsewhere is noticed."""
     digest: str
     metrics: Metrics
     state_columns: dict[str, str]
     """Each one's NumPy type."""
     labels: dict[str, tuple[str, ...]]
-    files: dict[str, str]
+    files: dict[step_files.Name, str]
     """The SHA-256 of each file beside this record."""
     made_by: str
 
@@ -45,14 +50,25 @@ def maker(revision: int) -> str:
 class Panel:
     """A branch stores only the steps from its fork on, and reads the rest from its parent."""
 
-    def __init__(self, folder: Path, parent: "Panel | None" = None, fork: int = 0) -> None:
-        self._folder = folder
+    def __init__(
+        self,
+        folder: Path,
+        parent: "Panel | None" = None,
+        fork: int = 0,
+        stand_ins: Mapping[str, str | None] | None = None,
+    ) -> None:
+        """`stand_ins` gives, for the hash of a file that was left out, that of what is there."""
+        self._folder, self._stand_ins = folder, stand_ins or {}
         self.parent = parent
         self.fork = fork
 
     def next_step(self, replicate: int) -> int:
         folder = self._folder / f"replicate-{replicate}"
-        return self.fork + sum(1 for _ in folder.glob("step-*"))
+        stored = {path.name for path in folder.glob("step-" + "[0-9]" * 6)}
+        for step in range(self.fork, self.fork + len(stored)):
+            if _name(step) not in stored:
+                raise Damaged(f"{folder / _name(step)} is missing. {RESTORE}")
+        return self.fork + len(stored)
 
     def stored_steps(self, replicate: int) -> int:
         """Fewer than `next_step` for a branch whose parent has not got to the fork."""
@@ -63,6 +79,7 @@ class Panel:
         """Writes a step where no reader looks."""
         files = step_files.encoded(step)
         record = StepRecord(
+            place=self._place(step.replicate, step.number),
             digest=step.digest(),
             metrics=step.metrics,
             state_columns={name: values.dtype.name for name, values in step.state.agents.items()},
@@ -73,7 +90,7 @@ class Panel:
         draft = self._step_folder(step.replicate, step.number).with_name(f"draft-{step.number}")
         shutil.rmtree(draft, ignore_errors=True)  # A killed run may have left one.
         draft.mkdir(parents=True)
-        for name, data in (files | {"step.json": record.model_dump_json().encode()}).items():
+        for name, data in [*files.items(), (RECORD, sealed(record))]:
             write_synced(draft / name, data)
         return draft
 
@@ -81,20 +98,17 @@ class Panel:
         publish(draft, self._step_folder(step.replicate, step.number))
 
     def record(self, replicate: int, step: int) -> StepRecord:
-        path = self._step_folder(replicate, step) / "step.json"
-        try:
-            return StepRecord.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, ValueError):
-            raise SociumError(
-                f"{path} is missing or damaged. Restore it from a backup of the home."
-            ) from None
+        record = read_sealed(StepRecord, path := self.path(replicate, step, RECORD))
+        if record.place != self._owner(step)._place(replicate, step):
+            raise Damaged(f"{path} belongs to another run or step. {RESTORE}")
+        return record
 
     def series(self, replicate: int, steps: int) -> list[Metrics]:
         return [self.record(replicate, step).metrics for step in range(steps)]
 
     def rows(self, replicate: int, step: int) -> pa.Table:
         """One row per agent: its id, its state after the step, its actions, and who decided."""
-        return from_parquet(self._read(replicate, step, step_files.PANEL))
+        return from_parquet(self.read(replicate, step, step_files.PANEL))
 
     def state(self, replicate: int, step: int) -> tuple[State, pa.Table]:
         """The state after a step, and the rows that it came from."""
@@ -102,7 +116,7 @@ class Panel:
         agents = step_files.agents_in(rows, record.state_columns, record.labels)
         world = {}
         if step_files.WORLD in record.files:
-            world = dict(np.load(io.BytesIO(self._read(replicate, step, step_files.WORLD))))
+            world = dict(np.load(io.BytesIO(self.read(replicate, step, step_files.WORLD))))
         return State(agents, world, rows["agent_id"].to_numpy()), rows
 
     def rounds(self, replicate: int, step: int) -> dict[int, pa.Table]:
@@ -121,18 +135,30 @@ class Panel:
         """Those of the last such round."""
         return next(reversed(self.traced(replicate, step).values()), {})
 
-    def table(self, replicate: int, step: int, name: str) -> pa.Table | None:
+    def table(self, replicate: int, step: int, name: step_files.Name) -> pa.Table | None:
         has = name in self.record(replicate, step).files
-        return from_parquet(self._read(replicate, step, name)) if has else None
+        return from_parquet(self.read(replicate, step, name)) if has else None
 
     def path(self, replicate: int, step: int, name: str) -> Path:
         return self._step_folder(replicate, step) / name
 
-    def _read(self, replicate: int, step: int, name: str) -> bytes:
+    def read(self, replicate: int, step: int, name: step_files.Name) -> bytes:
         sha256 = self.record(replicate, step).files[name]
+        sha256 = self._owner(step)._stand_ins.get(sha256) or sha256
         return read_verified(self.path(replicate, step, name), sha256)
 
+    def _owner(self, step: int) -> "Panel":
+        panel = self
+        while panel.parent and step < panel.fork:
+            panel = panel.parent
+        return panel
+
+    def _place(self, replicate: int, step: int) -> str:
+        return f"{self._folder.name} {replicate} {step}"
+
     def _step_folder(self, replicate: int, step: int) -> Path:
-        if self.parent and step < self.fork:
-            return self.parent._step_folder(replicate, step)
-        return self._folder / f"replicate-{replicate}" / f"step-{step:06}"
+        return self._owner(step)._folder / f"replicate-{replicate}" / _name(step)
+
+
+def _name(step: int) -> str:
+    return f"step-{step:06}"

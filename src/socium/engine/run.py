@@ -26,6 +26,8 @@ class Run:
     panel: Panel
     parent: "Run | None" = None
     """The run that this one branches from."""
+    own_code: bool = False
+    """A researcher's code may hold luck of its own, which would pass for an effect."""
 
     def complete(self, behavior: Behavior, after_step: Callable[[], None]) -> None:
         made_by, steps = maker(self.simulation.scenario.revision), self.simulation.steps
@@ -36,7 +38,8 @@ class Run:
             if start > self.panel.fork:
                 self._check_reproduces(behavior, replicate, start - 1, made_by)
             elif self.parent:
-                self.parent._check_reproduces(behavior, replicate, start, made_by)
+                shared = min(start, self.parent.simulation.steps - 1)
+                self.parent._check_reproduces(behavior, replicate, shared, made_by)
             course = self.course(replicate, start, behavior.history)
             with closing(Writer(self.panel, made_by, after_step)) as writer:
                 for _ in range(start, steps):
@@ -64,6 +67,10 @@ class Run:
         for _ in range(self.panel.next_step(replicate)):
             yield course.advance(_Replay(self.panel), watch)
 
+    def redo(self, replicate: int, step: int) -> Step:
+        """One stored step again, from the state before it and its stored actions."""
+        return self.course(replicate, step).advance(_Replay(self.panel))
+
     def state_before(self, replicate: int, step: int) -> State:
         if not step:
             return self.simulation.setup(replicate).survivors()
@@ -85,14 +92,19 @@ class Run:
     def _check_reproduces(self, behavior: Behavior, replicate: int, step: int, now: str) -> None:
         """Before building on steps that other code or hardware made, redo one of them."""
         stored = self.panel.record(replicate, step)
-        if stored.made_by == now:
+        if stored.made_by == now and not self.own_code:
             return
         again = self.course(replicate, step, behavior.history).advance(behavior)
+        if again.digest() != stored.digest and stored.made_by == now:
+            raise SociumError(
+                f"Step {step} comes out differently in this process than when it was stored, so "
+                "the study's own code is not deterministic. `socium check` shows how."
+            )
         if again.digest() != stored.digest:
             raise SociumError(
                 f"Step {step} was made with {stored.made_by}, and comes out differently with "
                 f"{now}. Going on would pass that difference off as an effect. Make a fresh "
-                "control run: create the study under a new name, run it, and branch from that."
+                "control run: create a new study from its spec, run it, and branch from that."
             )
 
 

@@ -16,7 +16,7 @@ from socium.engine.state import ALIVE, Mask, State
 from socium.population.roster import Roster
 from socium.schema import Section, keyword_arguments
 from socium.stats.keyed import Floats
-from socium.tables.columns import Codes, column, decoded
+from socium.tables.columns import Codes, decoded
 
 View = dict[str, Any]
 """An array has one entry for each agent. Any other value is seen by all."""
@@ -50,6 +50,8 @@ class Scenario(ABC, Generic[P]):
     """False only if agents never affect each other, all stay, and each measure is per agent."""
     changeable: ClassVar[tuple[str, ...]] = ()
     """The parameters that an intervention may set."""
+    rule_only: ClassVar[tuple[str, ...]] = ()
+    """Those of them that reach decisions only through the rule."""
     labels: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """For a state column of codes from 0, what the panel shows instead."""
     sentences: ClassVar[Mapping[str, str]] = {}
@@ -121,7 +123,7 @@ class Scenario(ABC, Generic[P]):
 
     def persona(self, field: str, ids: Codes) -> NDArray[Any]:
         """A persona field for each agent: numbers with NaN, or text with None, where missing."""
-        values = decoded(column(self.roster.table, field)).take(self.roster.places(ids))
+        values = decoded(self.roster.field(field)).take(self.roster.places(ids))
         return np.asarray(values.to_numpy(zero_copy_only=False))
 
     def metrics(self, state: State, actions: Actions) -> Metrics:

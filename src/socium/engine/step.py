@@ -16,9 +16,10 @@ from socium.engine.groups import state_columns
 from socium.engine.interventions import audience, briefing_at, in_order
 from socium.engine.measures import Metrics
 from socium.engine.messages import Message
-from socium.engine.scenario import Scenario
+from socium.engine.scenario import Scenario, View
 from socium.engine.simulation import Simulation
-from socium.engine.state import ALIVE, State, followed_by
+from socium.engine.state import ALIVE, Mask, State, followed_by
+from socium.errors import SociumError
 from socium.schema import parse
 from socium.signals.bundle import Briefing
 from socium.tables.columns import Codes
@@ -106,6 +107,8 @@ class Course:
         for index, change in begun:
             if change.is_selective and change.at == now.step:
                 self.audiences[index] = audience(schedule, index, scenario, self.state, now)
+        # Each operation draws under a round of its own, below those in which agents act.
+        rounds = {index: -n for n, index in enumerate((i for i, c in begun if c.do), start=1)}
         for index, change in begun:
             to, age = self.audiences.get(index), max(0, now.step - change.last_fired)
             if change.do and not age:
@@ -113,7 +116,7 @@ class Course:
                 chosen = np.ones(len(ids), bool) if to is None else np.isin(ids, to)
                 args = parse(scenario.operations()[change.do], change.args, "args")
                 done = getattr(scenario, change.do)(
-                    self.state, chosen, now.among(ids), **dict(args)
+                    self.state, chosen, replace(now, round=rounds[index], ids=ids), **dict(args)
                 )
                 self.state = followed_by(self.state, done, change.do)
             for text, private in ((change.broadcast, False), (change.message, True)):
@@ -129,11 +132,12 @@ class Course:
         messages: Sequence[Message],
     ) -> tuple[Round, Decisions]:
         before, items = self.state, scenario.items()
-        acting, alive = scenario.acting(before, draws), before.agents.get(ALIVE)
+        acting, alive = _mask(scenario.acting(before, draws), len(before)), before.agents.get(ALIVE)
         if alive is not None:
             acting = alive if acting is None else alive & acting
         told = cache(partial(scenario.tell, before, draws))
-        seen = Observation(before.ids, scenario.observe(before, draws), briefing, [*messages], told)
+        view = _view(scenario.observe(before, draws), len(before))
+        seen = Observation(before.ids, view, briefing, [*messages], told)
         seen = seen if acting is None else seen.among(acting)
         theirs = draws.among(seen.ids)
         if len(seen.ids):
@@ -147,3 +151,23 @@ class Course:
         if len(self.state) > len(before):
             everyone = Decisions.joined(items, len(self.state), [(slice(len(before)), everyone)])
         return Round(scenario, seen, decided, theirs), everyone
+
+
+def _mask(acting: Any, agents: int) -> Mask | None:
+    if acting is None:
+        return None
+    if (mask := np.asarray(acting)).dtype != bool or mask.shape != (agents,):
+        raise SociumError("The scenario's acting must give a truth value for each agent, or None.")
+    return mask
+
+
+def _view(seen: Any, agents: int) -> View:
+    if not isinstance(seen, dict):
+        raise SociumError(f"The scenario's observe gave {type(seen).__name__}. Return a dict.")
+    for name, values in seen.items():
+        if np.ndim(values) and not (isinstance(values, np.ndarray) and values.shape == (agents,)):
+            raise SociumError(
+                f"The scenario's observe gave {name!r} of shape {np.shape(values)}. Give an array "
+                f"with one value for each of the {agents:,} agents, or a single value for all."
+            )
+    return seen

@@ -4,6 +4,7 @@ import io
 from collections.abc import Container, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import Final, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +16,18 @@ from socium.engine.step import Step
 from socium.llm.requests import STATUSES
 from socium.tables.columns import categorical, codes_in, to_parquet
 
-PANEL, WORLD, ROUNDS = "panel.parquet", "world.npz", "rounds.parquet"
-DECISIONS, SITUATIONS = "decisions.parquet", "situations.parquet"
+Name = Literal[
+    "panel.parquet", "world.npz", "rounds.parquet", "decisions.parquet", "situations.parquet"
+]
+PANEL: Final = "panel.parquet"
+WORLD: Final = "world.npz"
+ROUNDS: Final = "rounds.parquet"
+DECISIONS: Final = "decisions.parquet"
+SITUATIONS: Final = "situations.parquet"
 
 
-def encoded(step: Step) -> dict[str, bytes]:
-    files = {
+def encoded(step: Step) -> dict[Name, bytes]:
+    files: dict[Name, bytes] = {
         PANEL: _compact(
             step.rows, whole={"agent_id", *step.state.agents} - step.scenario.labels.keys()
         )

@@ -5,6 +5,7 @@ study:
   question: Does an early grant to the poorest keep them alive?
   population: {size: 200}
   scenario: {kind: sugarscape}
+  plan: {measures: [survivors, gini, wealth]}
   run: {steps: 100, replicates: 10}
 branch:
   at: 2

@@ -6,23 +6,15 @@ from dataclasses import dataclass
 from typing import Self
 
 from socium.errors import Paused
-from socium.home.disk import Database
 from socium.home.folder import Home
 from socium.schema import Record
 
-TABLES = """
-CREATE TABLE IF NOT EXISTS allowances (
-    version TEXT PRIMARY KEY, calls INTEGER NOT NULL, tokens INTEGER NOT NULL, cost REAL NOT NULL);
-CREATE TABLE IF NOT EXISTS spending (
-    version TEXT NOT NULL, step INTEGER NOT NULL, calls INTEGER NOT NULL,
-    tokens_in INTEGER NOT NULL, tokens_out INTEGER NOT NULL, cost REAL NOT NULL,
-    cache_hits INTEGER NOT NULL, seconds REAL NOT NULL, PRIMARY KEY (version, step));
-"""
 _FIELDS = ("calls", "tokens_in", "tokens_out", "cost", "cache_hits", "seconds")
 _ADD = (
     "INSERT INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
     + ", ".join(f"{name} = {name} + excluded.{name}" for name in _FIELDS)
 )
+_BOTH = "account IN (:account, (SELECT within FROM allowances WHERE account = :account))"
 _ROUNDING = 1e-9
 
 
@@ -81,21 +73,37 @@ class AllowanceSpent(Paused):
         )
 
 
-def grant(db: sqlite3.Connection, version: str, cap: Cap) -> None:
+def grant(db: sqlite3.Connection, account: str, cap: Cap, within: str | None = None) -> None:
     """Leave exactly `cap` to spend, so that grants never pile up; an empty one withdraws the rest.
 
-    It takes the decision's own transaction, so that neither is stored without the other.
+    It takes the decision's own transaction, so that neither is stored without the other. What is
+    spent also comes out of the account `within`.
     """
     db.execute(
-        "INSERT OR REPLACE INTO allowances VALUES (?, ?, ?, ?)",
-        (version, cap.calls, cap.tokens, cap.cost),
+        "INSERT OR REPLACE INTO allowances VALUES (?, ?, ?, ?, ?)",
+        (account, cap.calls, cap.tokens, cap.cost, within),
+    )
+
+
+def left_of(db: sqlite3.Connection, account: str) -> Cap:
+    query = f"SELECT MIN(calls), MIN(tokens), MIN(cost) FROM allowances WHERE {_BOTH}"
+    calls, tokens, cost = db.execute(query, {"account": account}).fetchone()
+    return Cap(calls=calls or 0, tokens=tokens or 0, cost=cost or 0)
+
+
+def record(db: sqlite3.Connection, account: str, step: int, usage: Usage) -> None:
+    db.execute(_ADD, (account, step, *(getattr(usage, name) for name in _FIELDS)))
+    db.execute(
+        "UPDATE allowances SET calls = calls - :calls, tokens = tokens - :tokens, "
+        f"cost = cost - :cost WHERE {_BOTH}",
+        {"calls": usage.calls, "tokens": usage.tokens, "cost": usage.cost, "account": account},
     )
 
 
 class Allowance:
-    def __init__(self, home: Home, version: str) -> None:
-        self._db = Database(home.database, TABLES)
-        self._version = version
+    def __init__(self, home: Home, account: str) -> None:
+        self._db = home.open_database()
+        self._account = account
 
     def debit(self, step: int, usage: Usage) -> None:
         """Pay the most that requests can take before sending them.
@@ -103,21 +111,23 @@ class Allowance:
         So those in flight count against the cap, and stay paid for if the process dies.
         """
         with self._db.transaction() as db:
-            if (left := self._left(db)).passed_by(usage):
+            if (left := left_of(db, self._account)).passed_by(usage):
                 raise AllowanceSpent(left, usage)
-            self._add(db, step, usage)
+            record(db, self._account, step, usage)
 
     def correct(self, step: int, difference: Usage) -> None:
         """Replace what was debited by what was really used."""
         with self._db.transaction() as db:
-            self._add(db, step, difference)
+            record(db, self._account, step, difference)
 
     def left(self) -> Cap:
-        return self._left(self._db.connection)
+        with self._db.statements() as db:
+            return left_of(db, self._account)
 
     def by_step(self) -> dict[int, Usage]:
-        query = f"SELECT step, {', '.join(_FIELDS)} FROM spending WHERE version = ? ORDER BY 1"
-        rows = self._db.connection.execute(query, (self._version,)).fetchall()
+        query = f"SELECT step, {', '.join(_FIELDS)} FROM spending WHERE account = ? ORDER BY 1"
+        with self._db.statements() as db:
+            rows = db.execute(query, (self._account,)).fetchall()
         # Debits and their corrections cancel only to within rounding.
         return {
             step: Usage(calls, read, written, round(cost, 9) + 0.0, hits, round(seconds, 3))
@@ -129,16 +139,3 @@ class Allowance:
 
     def close(self) -> None:
         self._db.close()
-
-    def _left(self, db: sqlite3.Connection) -> Cap:
-        query = "SELECT calls, tokens, cost FROM allowances WHERE version = ?"
-        row = db.execute(query, (self._version,)).fetchone()
-        return Cap(**row) if row else Cap()
-
-    def _add(self, db: sqlite3.Connection, step: int, usage: Usage) -> None:
-        db.execute(_ADD, (self._version, step, *(getattr(usage, name) for name in _FIELDS)))
-        db.execute(
-            "UPDATE allowances SET calls = calls - ?, tokens = tokens - ?, cost = cost - ? "
-            "WHERE version = ?",
-            (usage.calls, usage.tokens, usage.cost, self._version),
-        )

@@ -1,6 +1,7 @@
 """Writes that a crash leaves either whole or absent."""
 
 import os
+import shutil
 import sqlite3
 import uuid
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+
+from socium.errors import FULL_DISK, RESTORE, Damaged, SociumError
 
 # The log is folded into the file every 64 MB: a page that changes often is then written once.
 _SETTINGS = """
@@ -17,10 +20,14 @@ PRAGMA wal_autocheckpoint = 16000; PRAGMA cache_size = -64000;
 
 
 def write_synced(path: Path, data: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with path.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        error.filename = error.filename or str(path.parent)  # A failed write names no file.
+        raise
 
 
 def publish(draft: Path, path: Path) -> None:
@@ -57,33 +64,58 @@ class Database:
     A commit outlasts this process at once. It outlasts a power cut if `durable`, or after `sync`.
     """
 
-    def __init__(self, path: Path, tables: str, durable: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, tables: str, durable: bool = False, remedy: str = RESTORE
+    ) -> None:
+        self.path, self._remedy = path, remedy
         self._tables = "PRAGMA synchronous = FULL;" * durable + tables
         self._connection: sqlite3.Connection | None = None
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self.connection as db:
+        with self.statements() as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
-    @property
-    def connection(self) -> sqlite3.Connection:
-        """For a single statement. Reading never waits for a writer."""
-        if not self._connection:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            # SQLite does not wait its turn to set a new file's journal mode.
-            with FileLock(f"{self.path}.lock", poll_interval=0.002):
-                self._connection = db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
-                db.row_factory = sqlite3.Row
-                db.executescript(_SETTINGS + self._tables)
-        return self._connection
+    @contextmanager
+    def statements(self) -> Iterator[sqlite3.Connection]:
+        """Each stands alone. Reading never waits for a writer."""
+        try:
+            yield self._connection or self._connect()
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            full = code == sqlite3.SQLITE_FULL or shutil.disk_usage(self.path.parent).free < 2**16
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self.damaged() from None
+            said = FULL_DISK if full else f"SQLite says: {error}. Check its rights and free space."
+            raise SociumError(f"Cannot use {self.path}. {said}") from None
+
+    def damaged(self) -> Damaged:
+        return Damaged(f"{self.path} was altered or cut short. {self._remedy}")
+
+    def check(self) -> None:
+        with self.statements() as db:
+            if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+                raise self.damaged()
 
     def sync(self) -> None:
-        self.connection.execute("PRAGMA wal_checkpoint(FULL)")
+        with self.statements() as db:
+            db.execute("PRAGMA wal_checkpoint(FULL)")
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+    def _connect(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        # SQLite does not wait its turn to set a new file's journal mode.
+        with FileLock(f"{self.path}.lock", poll_interval=0.002):
+            db = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+            try:
+                db.executescript(_SETTINGS + self._tables)
+            except BaseException:
+                db.close()
+                raise
+        db.row_factory, self._connection = sqlite3.Row, db
+        return db

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from socium.errors import SociumError, listed
+from socium.errors import RESTORE, Damaged, SociumError, listed
 from socium.home.blobs import Blobs
+from socium.home.database import TABLES
 from socium.home.disk import Database, write_atomic
 
 FORMAT = 1
@@ -33,15 +34,30 @@ class Home:
             None if allowed is None else [p.expanduser().resolve() for p in (self.inbox, *allowed)]
         )
         self._check_format()
+        # SQLite would take a lost file for a new one, and then every blob for a leftover.
+        if self.blobs.folder.exists() and not (
+            self.database.exists() and self.database.stat().st_size
+        ):
+            raise Damaged(f"{self.database} is missing or empty. {RESTORE}")
         self.inbox.mkdir(exist_ok=True)
 
+    def open_database(self) -> Database:
+        """The one for studies, checkpoints and allowances."""
+        return Database(self.database, TABLES)
+
     @contextmanager
-    def transaction(self, tables: str) -> Iterator[sqlite3.Connection]:
-        """A durable transaction on the database of studies, checkpoints and allowances."""
+    def transaction(self) -> Iterator[sqlite3.Connection]:
         with (
-            closing(Database(self.database, tables, durable=True)) as file,
+            closing(Database(self.database, TABLES, durable=True)) as file,
             file.transaction() as db,
         ):
+            yield db
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """The database as it is at one moment, without holding up any writer."""
+        with closing(self.open_database()) as file, file.statements() as db, db:
+            db.execute("BEGIN")
             yield db
 
     def run_folder(self, version: str) -> Path:

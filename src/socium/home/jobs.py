@@ -9,25 +9,30 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from socium.errors import Paused, SociumError
+from socium.errors import Paused, SociumError, explained
 from socium.home.disk import write_atomic
+from socium.home.sealed import read_sealed, sealed
 from socium.schema import Record
 
 State = Literal["not started", "running", "done", "paused", "cancelled", "interrupted", "failed"]
 START_SECONDS = 20
+BEAT_SECONDS, SILENT_SECONDS = 2, 60
+_RESUME = "Run it again to resume."
 
 
 class JobStatus(Record):
     state: State = "not started"
     message: str = ""
     updated_at: datetime | None = None
+    heartbeat_at: datetime | None = None
+    """When its worker was last known to be awake."""
 
 
 class Cancelled(SociumError):
@@ -44,43 +49,67 @@ class Job:
         self._status = folder / "job.json"
         self._cancel = folder / "cancel"
         self._log = folder / "job.log"
+        self._heartbeat = folder / "heartbeat"
 
     def status(self) -> JobStatus:
         if not self._status.exists():
             return JobStatus()
+        if (status := self._stored()).state != "running":
+            return status
         with self._gate():
-            status = JobStatus.model_validate_json(self._status.read_bytes())
-            if status.state != "running" or (lock := self._take()) is None:
+            if (status := self._stored()).state != "running":
                 return status
-            lock.release()
-        message = "Its process ended early. Run it again to resume."
-        return JobStatus(state="interrupted", message=message, updated_at=status.updated_at)
+            if lock := self._take():
+                lock.release()
+        beat = datetime.fromtimestamp(self._heartbeat.stat().st_mtime, UTC)
+        silence, found = (datetime.now(UTC) - beat).total_seconds(), dict[str, object]()
+        if lock:
+            found = {"state": "interrupted", "message": "Its process ended early. " + _RESUME}
+        elif silence > SILENT_SECONDS:
+            found = {"message": f"No heartbeat for {silence:,.0f} s. Its process may be suspended."}
+        return status.model_copy(update=found | {"heartbeat_at": beat})
+
+    def is_running(self) -> bool:
+        """It needs no readable status."""
+        if not self._heartbeat.exists():
+            return False
+        with self._gate():
+            if lock := self._take():
+                lock.release()
+        return not lock
 
     def cancel(self) -> None:
         self._cancel.touch()
 
     def check_cancelled(self) -> None:
         if self._cancel.exists():
-            raise Cancelled("The run was cancelled. Run it again to resume.")
+            raise Cancelled(f"The run was cancelled. {_RESUME}")
 
     @contextmanager
     def working(self) -> Iterator[None]:
         """Be the job's one worker for the length of the block, and record how it ends."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        with self._gate():
-            if (lock := self._take()) is None:
-                raise AlreadyRunning("This version is already running.")
-            self._cancel.unlink(missing_ok=True)
-            self._record("running")
-        try:
-            yield
-        except BaseException as error:
-            self._record(*_ending(error))
-            raise
-        else:
-            self._record("done")
-        finally:
-            lock.release()
+        with ExitStack() as held:
+            with self._gate():
+                if (lock := self._take()) is None:
+                    raise AlreadyRunning("This version is already running.")
+                held.callback(lock.release)
+                self._cancel.unlink(missing_ok=True)
+                self._heartbeat.touch()
+                self.record("running")
+            held.callback((ended := threading.Event()).set)
+            threading.Thread(target=self._beat, args=[ended], daemon=True).start()
+            try:
+                yield
+            except BaseException as error:
+                with suppress(OSError):  # On a full disk, the first error is the one to report.
+                    self.record(*_ending(error))
+                raise
+            self.record("done")
+
+    def record(self, state: State, message: str = "") -> None:
+        status = JobStatus(state=state, message=message, updated_at=datetime.now(UTC))
+        write_atomic(self._status, sealed(status))
 
     def detach(self, module: str, arguments: Sequence[str]) -> None:
         """Start a worker that outlives this process, and wait until it has taken the job."""
@@ -104,7 +133,8 @@ class Job:
             if self.status() != before:
                 return
             if ended:
-                raise SociumError(f"The worker could not start. Its output is in {self._log}.")
+                said = self._log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+                raise SociumError(f"The worker could not start. {said} Its output: {self._log}")
             time.sleep(0.05)
 
     def _gate(self) -> FileLock:
@@ -119,9 +149,13 @@ class Job:
             return None
         return lock
 
-    def _record(self, state: State, message: str = "") -> None:
-        status = JobStatus(state=state, message=message, updated_at=datetime.now(UTC))
-        write_atomic(self._status, status.model_dump_json().encode())
+    def _stored(self) -> JobStatus:
+        return read_sealed(JobStatus, self._status, "Delete it: no result depends on it.")
+
+    def _beat(self, ended: threading.Event) -> None:
+        while not ended.wait(BEAT_SECONDS):
+            with suppress(OSError):
+                self._heartbeat.touch()
 
 
 def _ending(error: BaseException) -> tuple[State, str]:
@@ -131,8 +165,10 @@ def _ending(error: BaseException) -> tuple[State, str]:
         case Paused():
             return "paused", str(error)
         case KeyboardInterrupt():
-            return "interrupted", "It was stopped from the keyboard. Run it again to resume."
+            return "interrupted", f"It was stopped from the keyboard. {_RESUME}"
         case SociumError():
             return "failed", str(error)
+        case OSError():
+            return "failed", explained(error)
         case _:
             return "failed", f"{type(error).__name__}: {error}"

@@ -5,23 +5,25 @@ does. The cache between studies is another, and is only a saving.
 """
 
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
-from socium.errors import SociumError
+from socium.errors import RESTORE, SociumError
 from socium.home.disk import Database
 from socium.llm.identity import Identity
 from socium.llm.requests import Reply, Request
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS answers (
-    key TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT, reply TEXT NOT NULL,
+    key TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT, reply TEXT NOT NULL, crc INTEGER NOT NULL,
     PRIMARY KEY (key, model));
 CREATE TABLE IF NOT EXISTS bad_tries (
-    key TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT NOT NULL, reply TEXT NOT NULL);
+    key TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT NOT NULL, reply TEXT NOT NULL,
+    crc INTEGER NOT NULL);
 CREATE INDEX IF NOT EXISTS bad_tries_by_key ON bad_tries (key, model);
 CREATE TABLE IF NOT EXISTS identities (model TEXT NOT NULL, identity TEXT NOT NULL);
 """
@@ -29,6 +31,7 @@ CREATE TABLE IF NOT EXISTS identities (model TEXT NOT NULL, identity TEXT NOT NU
 # threads that are talking to servers.
 _ROWS = 2000
 _KEYS = 20_000
+_REPLY = msgspec.json.Decoder(Reply)
 
 Answered = Sequence[tuple[Request, Reply]]
 
@@ -38,7 +41,8 @@ class _Store:
     _keeps_prompts: bool
 
     def __init__(self, path: Path) -> None:
-        self._db = Database(path, _TABLES)
+        self._db = Database(path, _TABLES, remedy=self._remedy)
+        self._statements, self._transaction = self._db.statements, self._db.transaction
 
     def get(self, model: str, keys: Sequence[str]) -> dict[str, Reply]:
         return dict(self._select("answers", model, keys))
@@ -49,11 +53,11 @@ class _Store:
         with self._statements() as db:
             for start in range(0, len(answered), _ROWS):
                 rows = answered[start : start + _ROWS]
-                values: list[str | None] = []
+                values: list[str | int | None] = []
                 for request, reply in rows:
                     prompt = request.prompt if self._keeps_prompts else None
-                    values += (request.key, model, prompt, _json(reply))
-                places = ", ".join(["(?, ?, ?, ?)"] * len(rows))
+                    values += _row(request.key, model, prompt, _json(reply))
+                places = ", ".join(["(?, ?, ?, ?, ?)"] * len(rows))
                 added += db.execute(
                     f"INSERT OR IGNORE INTO answers VALUES {places}", values
                 ).rowcount
@@ -67,34 +71,53 @@ class _Store:
 
     def _select(self, table: str, model: str, keys: Sequence[str]) -> Iterator[tuple[str, Reply]]:
         query = (
-            f"SELECT group_concat('[\"' || key || '\",' || reply || ']') FROM {table} "
+            f"SELECT json_group_array(json_array(key, prompt, reply, crc)) FROM {table} "
             "WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
         )
         for start in range(0, len(keys), _KEYS):
             with self._statements() as db:
                 wanted = _json(keys[start : start + _KEYS])
                 found = db.execute(query, (wanted, model)).fetchone()[0]
-            yield from msgspec.json.decode(f"[{found or ''}]", type=list[tuple[str, Reply]])
+            for key, prompt, reply, crc in msgspec.json.decode(found):
+                self._check_row(key, model, prompt, reply, crc)
+                yield key, _REPLY.decode(reply)
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._statements(), self._db.transaction() as db:
-            yield db
+    def _check_row(self, key: str, model: str, prompt: str | None, reply: str, crc: int) -> None:
+        if _row(key, model, prompt, reply)[-1] != crc:
+            raise self._db.damaged()
 
-    @contextmanager
-    def _statements(self) -> Iterator[sqlite3.Connection]:
-        """Each stands alone."""
-        try:
-            yield self._db.connection
-        except sqlite3.DatabaseError as error:
-            raise SociumError(f"{self._db.path} cannot be used ({error}). {self._remedy}") from None
+
+class Entry(msgspec.Struct):
+    """One row of a run's answers, in a form that can go to another home."""
+
+    table: Literal["answers", "bad_tries"]
+    key: str
+    alias: str
+    prompt: str
+    reply: Reply
 
 
 class Records(_Store):
     """A run's own answers, failures included, each under the alias that was asked."""
 
-    _remedy = "Check the free space, or restore it from a backup of the home."
+    _remedy = RESTORE
     _keeps_prompts = True
+
+    def entries(self) -> Iterator[Entry]:
+        """Every row, after checking the file and the row."""
+        self._db.check()
+        with self._statements() as db:
+            for table in ("answers", "bad_tries"):
+                for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid"):
+                    self._check_row(*row)
+                    key, alias, prompt, reply, _ = row
+                    yield Entry(table, key, alias, prompt, _REPLY.decode(reply))
+
+    def restore(self, entries: Iterable[Entry]) -> None:
+        with self._transaction() as db:
+            for entry in entries:
+                row = _row(entry.key, entry.alias, entry.prompt, _json(entry.reply))
+                db.execute(f"INSERT OR IGNORE INTO {entry.table} VALUES (?, ?, ?, ?, ?)", row)
 
     def bind(self, alias: str, now: Identity) -> None:
         """Refuse to add answers from other weights than gave the earlier ones."""
@@ -126,9 +149,9 @@ class Records(_Store):
 
     def log(self, alias: str, bad: Iterable[tuple[Request, Reply]]) -> None:
         """Keep replies that were turned down, whether or not a later try does better."""
-        rows = [(request.key, alias, request.prompt, _json(reply)) for request, reply in bad]
+        rows = [_row(request.key, alias, request.prompt, _json(reply)) for request, reply in bad]
         with self._transaction() as db:
-            db.executemany("INSERT INTO bad_tries VALUES (?, ?, ?, ?)", rows)
+            db.executemany("INSERT INTO bad_tries VALUES (?, ?, ?, ?, ?)", rows)
 
     def bad_tries(self, alias: str, keys: Sequence[str]) -> dict[str, list[Reply]]:
         found: dict[str, list[Reply]] = {}
@@ -142,9 +165,7 @@ class Records(_Store):
             rows = db.execute(
                 "SELECT model, prompt, reply FROM bad_tries ORDER BY rowid"
             ).fetchall()
-        return [
-            (alias, text, msgspec.json.decode(reply, type=Reply)) for alias, text, reply in rows
-        ]
+        return [(alias, text, _REPLY.decode(reply)) for alias, text, reply in rows]
 
     def sync(self) -> None:
         self._db.sync()
@@ -153,7 +174,7 @@ class Records(_Store):
 class Cache(_Store):
     """Good replies from every study, each under the weights that gave it."""
 
-    _remedy = "Check the free space, or delete its folder and run again: no result depends on it."
+    _remedy = "Delete it with `socium clean --cache`: no result depends on it."
     _keeps_prompts = False
 
     def shelf(self, place: str, now: Identity) -> str:
@@ -164,6 +185,12 @@ class Cache(_Store):
                 db.execute("INSERT INTO identities VALUES (?, ?)", (place, now.model_dump_json()))
                 known.append(now)
         return f"{place} {next(n for n, other in enumerate(known) if now.matches(other))}"
+
+
+def _row(
+    key: str, model: str, prompt: str | None, reply: str
+) -> tuple[str, str, str | None, str, int]:
+    return key, model, prompt, reply, zlib.crc32(f"{key} {model} {prompt} {reply}".encode())
 
 
 def _json(value: object) -> str:

@@ -165,7 +165,7 @@ def _connected(home: Home, alias: str, entry: ModelEntry) -> Iterator[tuple[list
         backends = [stack.enter_context(closing(b)) for b in models.connect(alias, entry)]
         calls, tariff = MOST_CALLS * len(backends), Tariff(entry, models.abilities_of(entry))
         most = tariff.dearest(calls, calls * 2000, calls * (4096 + backends[0].abilities.thinking))
-        with home.transaction(allowances.TABLES) as db:
+        with home.transaction() as db:
             allowances.grant(db, account, Cap.of(most))
         allowance = stack.enter_context(closing(Allowance(home, account)))
 

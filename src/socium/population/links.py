@@ -25,6 +25,15 @@ def linked(roster: Roster, edges: pa.Table) -> tuple[tuple[Codes, Codes], str]:
     return (source, target), said + f" {alone:,} agents have no link." * bool(alone)
 
 
+def with_node_names(roster: Roster, edges: pa.Table, links: tuple[Codes, Codes]) -> pa.Table:
+    """With a pool, the names are its ids already."""
+    if column(roster.table, ID).null_count < len(roster):
+        return roster.table
+    names = pa.concat_arrays([column(edges, end) for end in ("source", "target")])
+    places = pc.index_in(roster.ids, pa.array(np.concatenate(links)))
+    return roster.table.append_column("node", names.take(places))
+
+
 def _by_person(roster: Roster, people: pa.Array, names: pa.Array) -> Codes:
     places = pc.index_in(names, people)
     clones = pc.sum(pc.is_in(people, names)).as_py() - (len(names) - places.null_count)

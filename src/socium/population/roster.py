@@ -1,11 +1,13 @@
 """The agents drawn for a version, and the account of how they were drawn."""
 
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from socium.errors import Withheld
 from socium.population.fit import Fit
 from socium.population.pools import ID, WEIGHT, PoolInfo
 from socium.population.raking import Gap
@@ -19,13 +21,27 @@ OWN_COLUMNS = ("agent_id", ID, WEIGHT, "synthetic")
 class Roster:
     """One row per agent: the columns above, then the persona's fields."""
 
-    def __init__(self, table: pa.Table) -> None:
-        self.table = table
+    def __init__(self, table: pa.Table, withheld: bool = False) -> None:
+        self.table, self.withheld = table, withheld
         self.ids: Codes = table["agent_id"].to_numpy()
         self.weights = table[WEIGHT].to_numpy()
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def field(self, name: str) -> pa.Array:
+        self.check_whole()
+        return column(self.table, name)
+
+    def check_whole(self) -> None:
+        if self.withheld:
+            raise Withheld("This needs the agents' personas, which a public archive leaves out.")
+
+    def anonymous(self) -> pa.Table:
+        """All that measures and their intervals need, and nothing of who anyone is."""
+        _, first, person = np.unique(self.people, return_index=True, return_inverse=True)
+        numbers = pa.array(first.argsort().argsort()[person]).cast(pa.string())
+        return self.table.select(OWN_COLUMNS).set_column(OWN_COLUMNS.index(ID), ID, numbers)
 
     def places(self, ids: Codes) -> Codes:
         """The rows with these agents' personas. A newcomer has that of a founder."""
@@ -77,10 +93,14 @@ class DrawReport(Record):
             lines.append(f"Raked to {self.targets.name} ({self.targets.origin}).")
         if self.where:
             lines.append(f"Only people whose {self.where}; targets are shares within that group.")
-        if self.fit.worst_gap >= 0.00005:
+        # Small misses in the cells of a level can add up to a larger one.
+        misses = [(abs(r.achieved - r.target), f"{r.variable} {r.level}") for r in self.fit.rows]
+        gap, where = max([(self.fit.worst_gap, self.fit.worst_cell), *misses], key=itemgetter(0))
+        if gap >= 0.00005:
+            aim = "its targets" if self.targets else "the pool's own shares"
             lines.append(
-                f"The largest miss is {100 * self.fit.worst_gap:.2f} percentage points of the "
-                f"population, for {self.fit.worst_cell}."
+                f"The largest miss of {aim} is {100 * gap:.2f} percentage points of the "
+                f"population, for {where}."
             )
         elif self.fit.rows:
             lines.append("Every target is met to within 0.01 percentage points.")

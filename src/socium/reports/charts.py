@@ -25,6 +25,8 @@ def trajectories(
     arms: Mapping[str, Sequence[Point]], title: str, days: Sequence[str], fork: int | None
 ) -> str:
     rows = [{"arm": arm, **p.model_dump()} for arm, points in arms.items() for p in points]
+    for row in (row for row in rows if row["share"] and row["low"] is not None):
+        row |= {"low": max(row["low"], 0), "high": min(row["high"], 1)}
     steps = max(row["step"] for row in rows) + 1
     base = _chart(rows).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
     axis = _percent_axis() if rows[0]["share"] else alt.Axis(tickCount=5)
@@ -104,6 +106,8 @@ def estimates(
         for row, estimate in own.items()
     ]
     base = _chart(rows).encode(_row_axis(), _colour("who", sides, [INK, ORANGE]))
+    if len(sides) > 1:  # Or equal values would hide each other.
+        base = base.encode(alt.YOffset("who:N", sort=None, scale=alt.Scale(range=[2, ROW - 2])))
     shares = percent and not effects
     scale = alt.Scale(domain=[0, 1], clamp=True) if shares else alt.Scale(zero=effects, padding=8)
     x = alt.X(

@@ -1,5 +1,6 @@
 """One version's report, as a single HTML file that needs no network."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,13 @@ from socium.reports import wording
 from socium.reports.pages import MOST_CHARTS, Written, write_page
 from socium.reports.reading import read, series_alone
 from socium.reports.series_report import write_series_report
-from socium.study_state import checkpoints, runs
+from socium.study_state import runs
 from socium.study_state.model_review import ways_in_words
-from socium.study_state.review import deciders_in_words, design_in_words
+from socium.study_state.review import deciders_in_words, design_in_words, plan_in_words
 from socium.study_state.spec_files import dump
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
+from socium.workflows.provenance import approvals
 
 MOST_QUOTES = 8
 MOST_LEVELS_CHARTED = 12
@@ -74,8 +76,9 @@ def write_report(
             for option in (options[:1] if len(options) == 2 else options[:MOST_CHARTS])
         ]
 
-    charted = _charted(version.draw.fit.rows)
+    charted, links = _charted(version.draw.fit.rows), [version.links[1]] if version.links else []
     name = f"{node.ref}-against-{control.ref}" if against and control else node.ref
+    name += "-by-" + re.sub(r"\W+", "-", by)[:40] if by else ""
     path = write_page(
         "report.html",
         out or home.path / "reports" / f"{name}.html",
@@ -87,7 +90,10 @@ def write_report(
         figures=[(measure, figures(measure)) for measure in found.measures[:MOST_CHARTS]],
         realism=[(score, realism_figures(score)) for score in own.realism],
         fit_figure=charts.fit(charted) if charted else None,
-        design=design_in_words(node, version) + deciders_in_words(version),
+        design=design_in_words(node, version)
+        + plan_in_words(version)
+        + links
+        + deciders_in_words(version),
         prompt=_prompt(version),
         ways=ways_in_words(version, version.llm) if version.llm else [],
         texts=_texts(version),
@@ -132,12 +138,12 @@ def _texts(version: Version) -> dict[str, list[str]]:
 
 def _lineage(home: Home, nodes: list[Node]) -> list[dict[str, Any]]:
     """The runs that a report rests on, parents first."""
-    entries: dict[str, dict[str, Any]] = {}
-    for node in nodes:
-        if node.fork is not None:
-            entries |= {
-                e["node"].ref: e for e in _lineage(home, [Tree(home).find(node.parent_ref)])
-            }
-        run, approval = runs.status(home, node.ref), checkpoints.last_approval(home, node.key)
-        entries[node.ref] = {"node": node, "run": run, "approval": approval}
-    return list(entries.values())
+    line = {own.ref: own for node in nodes for own in Tree(home).shared_history(node)}
+    return [
+        {
+            "node": node,
+            "run": runs.status(home, node.ref),
+            "approval": next(reversed(approvals(Version(home, node.key))), None),
+        }
+        for node in line.values()
+    ]

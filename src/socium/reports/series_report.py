@@ -64,7 +64,7 @@ def _figures(results: SeriesResults) -> list[str]:
         if results.kind == "sweep" and numeric and len(curves) <= MOST_CURVES:
             drawn.append(charts.sweep(cells, title))
         elif len(cells) <= MOST_ROWS_CHARTED:
-            rows = {", ".join(map(str, cell.labels.values())): cell for cell in cells}
+            rows = {series_wording.row_name(cell): cell for cell in cells}
             drawn.append(
                 charts.estimates({"": rows}, title, first.share, effects=bool(first.control))
             )

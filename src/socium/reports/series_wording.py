@@ -35,6 +35,14 @@ def title(cell: CellResult) -> str:
     return f"{cell.label}: the effect{' in points' * cell.share}{who}"
 
 
+def row_name(cell: CellResult) -> str:
+    """A number says nothing without its key."""
+    named = (
+        v if isinstance(v, str) else f"{n.rpartition('.')[2]} {v}" for n, v in cell.labels.items()
+    )
+    return ", ".join(named)
+
+
 def findings(results: SeriesResults) -> list[str]:
     if results.tasks:
         return _of_suite(results.tasks)
@@ -88,7 +96,8 @@ def _of_cells(cells: Sequence[CellResult]) -> str:
             f"{name} {wording.difference(cells[0], _span(cells, name)).lstrip('+')}"
             for name in varied
         )
-        said += f" The range of its mean over each factor's levels: {', '.join(spans)}."
+        unit = ", in points" * cells[0].share
+        said += f" How far each factor moves it on average{unit}: {', '.join(spans)}."
     return said
 
 
@@ -106,11 +115,12 @@ def _of_suite(tasks: Sequence[Task]) -> list[str]:
     agreement = [_mean([each.agreement for each in side], ".0%") for side in sides]
     told = [sum(e.p_value is not None and e.p_value < TELLING for e in side) for side in sides]
     return [
-        f"Mean consistency over {len(tasks)} tasks is {consistency[0]}; the rule's reruns score "
+        f"Mean consistency over the tasks is {consistency[0]}; the rule's reruns score "
         f"{consistency[1]}.",
         f"{agreement[0]} of decisions agree with the rule, and {agreement[1]} of its reruns' do.",
-        f"At the 5% level, the runs can be told from the rule's in {told[0]} tasks, and its reruns "
-        f"in {told[1]}. Consistency rewards runs that never vary, so read it with that test.",
+        f"At the 5% level, the runs can be told from the rule's in {told[0]} of {len(tasks)}, "
+        f"and its reruns in {told[1]}. Consistency rewards runs that never vary, so read it "
+        "with that test.",
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from socium.analysis.effects import Effect
 from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
-from socium.analysis.subgroups import EVERYONE, REACHED
+from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.measures import Endpoint
 from socium.workflows.results import Comparison, Results
 
@@ -23,6 +23,7 @@ ROUTES = {
     "command": "by a command with no terminal",
     "--yes": "with --yes",
     "elicitation": "in an MCP client's form",
+    "auto": "by auto mode",
 }
 MOST_TOPICS, MOST_MEASURES = 6, 8
 
@@ -33,14 +34,14 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def level(point: Point, value: float | None) -> str:
     """A value of a point's measure."""
-    return percent(value) if point.share else _number(value)
+    return percent(value) if point.share else _number(value, point)
 
 
 def difference(point: Point, value: float | None) -> str:
     """In percentage points for a share, and else in the measure's own unit."""
     if value is None:
         return "undefined"
-    text = f"{100 * abs(value):.1f}" if point.share else _number(abs(value))
+    text = f"{100 * abs(value):.1f}" if point.share else _number(abs(value), point)
     return text if set(text) <= set("0.") else ("+" if value > 0 else "\N{MINUS SIGN}") + text
 
 
@@ -56,7 +57,7 @@ def level_interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return "no interval"
     if isinstance(estimate, Point) and not estimate.share:
-        return f"{_number(estimate.low)} to {_number(estimate.high)}"
+        return f"{_number(estimate.low, estimate)} to {_number(estimate.high, estimate)}"
     return f"{percent(max(estimate.low, 0))} to {percent(min(estimate.high, 1))}"
 
 
@@ -77,7 +78,9 @@ def findings(
     `aimed` says that only those whom an intervention reaches can be affected.
     """
     if comparison and all(group.identical for group in comparison.groups):
-        return [f"There is no difference from {comparison.a}, for any agent at any step."]
+        said = f"There is no difference from {comparison.a}, for any agent at any step."
+        luck = any(effect.low is None or effect.low < 0 for effect in comparison.endpoints)
+        return [said + " Other draws might have shown one." * (luck and comparison.exact)]
     topics: dict[tuple[str, bool], list[Endpoint]] = {}
     for end in ends:
         topics.setdefault((end.measure.topic or end.name, end.share), []).append(end)
@@ -91,6 +94,8 @@ def findings(
         if len(shown) < len(together):
             said += f" Those are the {len(shown)} largest shares of {len(together)}."
         sentences.append(f'"{topic}" {said}' if topic and len(ends) > 1 else said)
+    if comparison and not aimed and ends and NOT_REACHED in effects_on(comparison, ends[0]):
+        sentences.insert(1, _spillover(ends[0], comparison))
     return sentences
 
 
@@ -152,6 +157,15 @@ def _effect(ends: Sequence[Endpoint], comparison: Comparison, aimed: bool) -> st
     return sentence
 
 
+def _spillover(end: Endpoint, comparison: Comparison) -> str:
+    direct, others = (effects_on(comparison, end)[group] for group in (REACHED, NOT_REACHED))
+    return (
+        f"That is {difference(direct, direct.value)} ({difference_interval(direct)}) among the "
+        f"agents whom the intervention was aimed at, and {difference(others, others.value)} "
+        f"({difference_interval(others)}) among the others."
+    )
+
+
 def _subject(end: Endpoint) -> str:
     return _lowered(end.measure.label if end.over == "last" else end.label)
 
@@ -168,7 +182,11 @@ def _lowered(label: str) -> str:
     return label[:1].lower() + label[1:]
 
 
-def _number(value: float | None) -> str:
+def _number(value: float | None, estimate: Estimate) -> str:
+    """To two digits of its interval's width, or else to four of its own."""
     if value is None:
         return "undefined"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    width = (estimate.high or 0) - (estimate.low or 0)
+    if not width > 0:
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 8):.4g}"
+    return f"{value:,.{min(8, max(0, 1 - math.floor(math.log10(width))))}f}"

@@ -1,5 +1,7 @@
 """Numbers with the moment each became public. Every read passes the gate in `known`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -10,12 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from socium.errors import SociumError, suggest
+from socium.errors import RESTORE, Damaged, SociumError, suggest
 from socium.home.disk import write_atomic
 from socium.home.folder import Home
 from socium.schema import Record, checked_name
 from socium.signals import moments
-from socium.tables.columns import from_parquet, to_parquet
+from socium.tables.columns import to_parquet
 
 Grade = Literal["vintage", "timestamped", "lagged"]
 RECORDS = pa.schema(
@@ -70,7 +72,12 @@ class SignalStore:
     def source(self, name: str) -> Source:
         if name not in self.names():
             raise SociumError(f"There is no signal source {name!r}. {suggest(name, self.names())}")
-        return Source.model_validate_json(pq.read_schema(self._path(name)).metadata[b"socium"])
+        with self._reading(name) as path:
+            return Source.model_validate_json(pq.read_schema(path).metadata[b"socium"])
+
+    def check(self, name: str) -> None:
+        self.source(name)
+        self._rows(name)
 
     def add(self, name: str, records: pa.Table, grade: Grade, origin: str) -> int:
         """Add records and say how many were new. What was known is never rewritten."""
@@ -85,7 +92,7 @@ class SignalStore:
                         f"The source {name!r} is graded {before.grade}, not {grade}. "
                         "Give the same grade, or another source name."
                     )
-                earlier = from_parquet(path.read_bytes()).cast(RECORDS)
+                earlier = self._rows(name).cast(RECORDS)
                 origin = before.origin if origin in before.origin else f"{before.origin}; {origin}"
             merged = _distinct(pa.concat_tables([earlier, records.cast(RECORDS)]))
             series = pc.unique(merged["series"]).to_pylist()
@@ -93,7 +100,7 @@ class SignalStore:
                 name=name, grade=grade, origin=origin, series=series, records=merged.num_rows
             )
             stamped = merged.replace_schema_metadata({"socium": about.model_dump_json()})
-            write_atomic(path, to_parquet(stamped))
+            write_atomic(path, to_parquet(stamped, write_page_checksum=True))
         return int(merged.num_rows - earlier.num_rows)
 
     def known(self, name: str, series: str, moment: datetime) -> Readings:
@@ -103,7 +110,7 @@ class SignalStore:
             hint = suggest(series, source.series)
             raise SociumError(f"The source {name!r} has no series {series!r}. {hint}")
         gate = (pc.field("series") == series) & (pc.field("published_at") <= moment)
-        rows = pq.read_table(self._path(name), filters=gate)
+        rows = self._rows(name, gate)
         # Rows are stored in order of publication within a period, so the last one stands.
         periods = rows["period"].to_numpy()
         last = np.append(periods[1:] != periods[:-1], True)[: len(periods)]
@@ -118,6 +125,17 @@ class SignalStore:
         values.sort(key=lambda reading: moments.period_start(reading.period))
         as_of = moments.written(moment)
         return Readings(source=name, series=series, grade=source.grade, as_of=as_of, values=values)
+
+    def _rows(self, name: str, gate: pc.Expression | None = None) -> pa.Table:
+        with self._reading(name) as path:
+            return pq.read_table(path, filters=gate, page_checksum_verification=True)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Path]:
+        try:
+            yield self._path(name)
+        except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
+            raise Damaged(f"{self._path(name)} was altered or cut short. {RESTORE}") from None
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{checked_name(name, 'signal source')}.parquet"

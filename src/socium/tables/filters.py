@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import AfterValidator
 
-from socium.errors import SociumError, suggest
+from socium.errors import SociumError, listed, suggest
 from socium.tables.columns import as_text, column, encode, fold
 
 _BOUNDS = {
@@ -103,7 +103,9 @@ def _among(values: pa.Array, field: str, wanted: Any) -> NDArray[np.bool_]:
     texts = [as_text(value) for value in _as_list(wanted)]
     for text in texts:
         if fold(text) not in known:
-            raise SociumError(f"{field!r} has no level {text!r}. {suggest(text, levels)}")
+            partly = [level for level in levels if fold(text) in fold(level)]
+            hint = f"These contain it: {listed(partly)}." if partly[1:] else suggest(text, levels)
+            raise SociumError(f"{field!r} has no level {text!r}. {hint}")
     return np.isin(codes, [known[fold(text)] for text in texts])
 
 

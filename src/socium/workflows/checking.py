@@ -1,7 +1,10 @@
 """Testing a researcher's own scenario or behaviour on a small run, with no model call."""
 
+import os
+import subprocess
+import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -16,6 +19,7 @@ from socium.behaviors.perception import hearing, seeing
 from socium.behaviors.python import PythonSpec
 from socium.behaviors.rule import RuleBehavior
 from socium.engine.behavior import Behavior, Decisions, Round
+from socium.engine.interventions import Intervention
 from socium.engine.panel import Panel
 from socium.engine.run import Run
 from socium.engine.state import State
@@ -75,7 +79,7 @@ def check(
         raise SociumError(f"{file.name} names no Python file, so there is no code to check.")
     version = Version.store(home, freeze(home, "check", _shrunk(spec, changes), None)[0])
     vet_world(version)
-    trial = _Trial(version)
+    trial = Trial(version)
     with tempfile.TemporaryDirectory() as folder:
         checks = trial.checks(Path(folder))
     return Checked(
@@ -112,7 +116,7 @@ def _shrunk(spec: StudySpec, given: Mapping[str, Any]) -> StudySpec:
     return with_changes(spec, {path: value for path, value in smaller.items() if path not in given})
 
 
-class _Trial:
+class Trial:
     def __init__(self, version: Version) -> None:
         self.version, self.simulation = version, version.run.simulation
         self.behavior = version.behavior(None, self._stand_in)
@@ -122,6 +126,9 @@ class _Trial:
         for name, test in {
             "valid actions and measures": self._runs,
             "determinism": self._repeats,
+            "determinism in a fresh process": self._repeats_elsewhere,
+            "operations": self._operates,
+            "actions that matter": self._matters,
             "exact replay": self._replays,
             "resuming from any step": self._resumes,
             "any order of agents": self._shuffles,
@@ -137,6 +144,13 @@ class _Trial:
                     break
         return found
 
+    def digests(self, behavior: Behavior | None = None) -> list[str]:
+        return [step.digest() for step in self._steps(behavior or self.behavior)]
+
+    def _steps(self, behavior: Behavior) -> Iterator[Step]:
+        course = Course.begin(self.simulation, 0)
+        return (course.advance(behavior) for _ in range(self.simulation.steps))
+
     def _stand_in(self, spec: Single) -> Behavior | None:
         if isinstance(spec, PythonSpec):
             return None
@@ -146,9 +160,48 @@ class _Trial:
         self.run.complete(self.behavior, lambda: None)
 
     def _repeats(self) -> None:
-        course = Course.begin(self.simulation, 0)
-        for _ in range(self.simulation.steps):
-            self._same(course.advance(self.behavior), f"on a second run. {_KEYED}")
+        for step in self._steps(self.behavior):
+            self._same(step, f"on a second run. {_KEYED}")
+
+    def _repeats_elsewhere(self) -> None:
+        stored = [self.run.panel.record(0, n).digest for n in range(self.simulation.steps)]
+        where = [str(self.version.home.path), self.version.key]
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "socium.workflows.checking_child", *where],
+            env=os.environ | {"PYTHONHASHSEED": "random"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise SociumError("There it failed: " + done.stderr.strip().rpartition("\n")[2])
+        if done.stdout.split()[-len(stored) :] != stored:
+            raise SociumError(
+                "It came out differently there. Draw nothing when the file is imported, and rely "
+                "neither on hash() nor on the order of a set."
+            )
+
+    def _operates(self) -> None:
+        """Each that needs no argument. To try another, check a spec that does it."""
+        for name, arguments in self.version.scenario.operations().items():
+            if not any(field.is_required() for field in arguments.model_fields.values()):
+                schedule = [Intervention(at=0, do=name, share=0.5)]
+                tried = replace(self.simulation, interventions=schedule)
+                if (
+                    len({Course.begin(tried, 0).advance(self.behavior).digest() for _ in range(3)})
+                    > 1
+                ):
+                    raise SociumError(f"{name} came out differently on a second run. {_KEYED}")
+
+    def _matters(self) -> None:
+        acting, idle = (
+            [step.metrics for step in self._steps(Guessing(missing))] for missing in (0, 1)
+        )
+        if acting == idle:
+            raise SociumError(
+                "Every measure is the same whether agents act or not. Actions take effect in a "
+                "method named apply, and a choice arrives there as its option's position."
+            )
 
     def _replays(self) -> None:
         for step in self.run.replay(0):
@@ -174,9 +227,7 @@ class _Trial:
                 )
 
     def _copes(self) -> None:
-        course = Course.begin(self.simulation, 0)
-        for _ in range(self.simulation.steps):
-            course.advance(Guessing(missing=0.2))
+        self.digests(Guessing(missing=0.2))
 
     def _speaks(self) -> None:
         def watch(played: Round, after: State, everyone: Decisions) -> None:

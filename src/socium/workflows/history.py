@@ -5,33 +5,39 @@ from typing import Any
 from socium.behaviors.kinds import path_of
 from socium.behaviors.wording import Wording
 from socium.home.folder import Home
-from socium.home.jobs import State
+from socium.home.jobs import Job, State
 from socium.population.roster import DrawReport
 from socium.schema import Record
-from socium.study_state import checkpoints, runs, series
+from socium.study_state import decisions, runs, series
 from socium.study_state.diff import Change, differences
+from socium.study_state.operations import Operation
 from socium.study_state.pilots import account
 from socium.study_state.runs import RunStatus
 from socium.study_state.spec import with_changes
 from socium.study_state.tree import Node, Tree
 
+MOST_LOGGED, OPERATIONS_SHOWN = 20, 5
+
 
 class LogEntry(Node):
     state: State
-    approval: checkpoints.Status | None
+    approval: decisions.Status | None
 
 
 class SeriesEntry(Record):
     ref: str
     kind: series.Kind
     base: str
-    versions: list[str]
+    cells: int
 
 
 class Log(Record):
     study: str
     current: str
     versions: list[LogEntry]
+    more_before: str | None
+    """If earlier versions are left out, the `before` that gives them."""
+    operations: list[Operation]
     series: list[SeriesEntry]
 
 
@@ -48,31 +54,42 @@ class Diff(Record):
     changes: list[Change]
 
 
-def log(home: Home, name: str) -> Log:
+def log(home: Home, name: str, before: str | None = None, whole: bool = False) -> Log:
+    """The latest versions and operations, and the current version. With `whole`, all of them."""
     tree = Tree(home)
-    current, entries = tree.find(name.partition("@")[0]), []
-    for node in tree.nodes(current.study):
-        status = runs.status(home, node.ref)
-        entries.append(LogEntry(**dict(node), state=status.state, approval=status.approval))
-    planned = [
-        SeriesEntry(ref=s.ref, kind=s.kind, base=s.base, versions=[cell.ref for cell in s.cells])
-        for s in series.all_of(home, current.study)
-    ]
-    return Log(study=current.study, current=current.version, versions=entries, series=planned)
+    current = tree.find(name.partition("@")[0])
+    below = tree.beside(current, before).number if before else None
+    nodes = tree.nodes(current.study, -1 if whole else MOST_LOGGED, below)
+    more = nodes[0].version if nodes and nodes[0].parent else None
+    nodes = sorted({n.number: n for n in (*nodes, current)}.values(), key=lambda node: node.number)
+    approvals = decisions.statuses(home, [node.key for node in nodes])
+    return Log(
+        study=current.study,
+        current=current.version,
+        versions=[
+            LogEntry(**dict(node), state=_state(home, node), approval=approvals.get(node.key))
+            for node in nodes
+        ],
+        more_before=more,
+        operations=tree.operations(current.study, -1 if whole else OPERATIONS_SHOWN),
+        series=[
+            SeriesEntry(ref=s.ref, kind=s.kind, base=s.base, cells=len(s.cells))
+            for s in series.all_of(home, current.study)
+        ],
+    )
 
 
 def overview(home: Home) -> list[RunStatus]:
     """Each study's current version, any other that runs or awaits approval, and open series."""
     tree, statuses = Tree(home), []
     for name in tree.names():
-        current = tree.find(name)
-        for node in tree.nodes(name):
-            status = runs.status(home, node.ref)
-            if node == current or status.state == "running" or status.approval == "pending":
-                statuses.append(status)
-            if checkpoints.latest(home, account(node.key, pilot=True)):
-                pilot = runs.status(home, node.ref, pilot=True)
-                statuses += [pilot] * (pilot.state == "running" or pilot.approval == "pending")
+        current, nodes = tree.find(name), tree.nodes(name)
+        accounts = {account(n.key, pilot): (n, pilot) for n in nodes for pilot in (False, True)}
+        approvals = decisions.statuses(home, list(accounts))
+        for key, (node, pilot) in accounts.items():
+            active = key in approvals and Job(home.run_folder(key)).is_running()
+            if key == current.key or active or approvals.get(key) == "pending":
+                statuses.append(runs.status(home, node.ref, pilot))
         planned = (runs.status(home, found.ref) for found in series.all_of(home, name))
         statuses += [status for status in planned if status.state != "done"]
     return statuses
@@ -103,3 +120,10 @@ def spec_with_wording(home: Home, ref: str) -> dict[str, Any]:
     path, phrases = path_of(version.behavior_spec, version.llm), ("prompts", "sentences")
     changes = {f"{path}.{key}": getattr(version.wording, key) for key in phrases}
     return with_changes(version.spec, changes).model_dump(mode="json")
+
+
+def _state(home: Home, node: Node) -> State:
+    """Its job's word, unless that ended early: its last step may be stored all the same."""
+    state = Job(home.run_folder(node.key)).status().state
+    plain = state in ("not started", "running", "done")
+    return state if plain else runs.status(home, node.ref).state

@@ -10,8 +10,10 @@ from socium.llm.tries import LOW_COVERAGE
 from socium.study_state import runs
 from socium.study_state.cautions import cautions, trimming_warning
 from socium.study_state.diff import Change, differences
+from socium.study_state.spec import Plan
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
+from socium.workflows.provenance import provenance
 
 LARGE_ORDER_GAP = 0.1
 
@@ -38,7 +40,9 @@ def check_finished(home: Home, ref: str) -> None:
     """Of a version or a series."""
     if (now := runs.status(home, ref)).state != "done":
         advice = "Run it first." if now.approval == "approved" else "Approve and run it first."
-        advice = "Wait for it to end." if now.state == "running" else advice
+        advice = (
+            "Wait for it, or query its steps so far with SQL." if now.state == "running" else advice
+        )
         raise SociumError(
             f"{now.ref} is {now.state}, with {now.steps_done:,} of its {now.steps_total:,} steps. "
             + advice
@@ -54,14 +58,14 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
 def results(home: Home, ref: str) -> Results:
     node, version = finished(home, ref)
     steady = _steadiness(version)
-    warnings = cautions(version) + _reply_warnings(version, steady)
+    warnings = provenance(home, node) + cautions(version) + _reply_warnings(version, steady)
     persona = version.llm.persona if version.llm else []
     return Results(
         **dict(trajectories(version.run)),
         ref=node.ref,
         # Real respondents never met a branch's intervention, so its trunk is what is scored.
         realism=realism(version.trunk.run, persona),
-        realism_of=Tree(home).by_key(version.trunk.key).ref,
+        realism_of=Tree(home).shared_history(node)[0].ref,
         steadiness=steady,
         warnings=warnings,
     )
@@ -71,7 +75,10 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
     node_a, a = finished(home, first)
     node_b, b = finished(home, Tree(home).beside(node_a, second).ref)
     exact = a.trunk.key == b.trunk.key
-    warnings = list(dict.fromkeys(cautions(a) + cautions(b)))
+    warnings = provenance(home, node_a) + provenance(home, node_b) + cautions(a) + cautions(b)
+    warnings = list(dict.fromkeys(warnings))
+    if by and b.spec.plan != Plan() and by not in b.spec.plan.by:
+        warnings.append(f"Subgroups by {by} are not in the analysis plan, so they are exploratory.")
     warnings += [
         f"{node.ref}: {line}"
         for node, version in ((node_a, a), (node_b, b))
@@ -97,10 +104,15 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
 
 
 def control_for(home: Home, node: Node, against: str | None) -> str | None:
-    """What a version is set against: the one named, or else a branch's parent."""
+    """What a version is set against: the one named, or else a branch's parent if that can tell."""
     if against:
         return Tree(home).beside(node, against).ref
-    return None if node.fork is None else node.parent_ref
+    version = Version(home, node.key)
+    if not (parent := version.branched_from):
+        return None
+    end, added = parent.spec.run.steps, version.spec.interventions[len(parent.spec.interventions) :]
+    only_later = version.spec.run.steps > end and all(change.at >= end for change in added)
+    return None if only_later else node.parent_ref
 
 
 def reply_warnings(home: Home, ref: str) -> list[str]:

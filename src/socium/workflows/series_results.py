@@ -14,6 +14,7 @@ from socium.schema import Record
 from socium.study_state.cautions import cautions
 from socium.study_state.series import Cell, Kind, Series
 from socium.study_state.tree import Tree
+from socium.workflows.provenance import provenance
 from socium.workflows.results import check_finished, reply_warnings
 from socium.workflows.suite import BEHAVIOR, REFERENCE, RERUN
 
@@ -53,8 +54,8 @@ def series_results(home: Home, series: Series) -> SeriesResults:
     check_finished(home, series.ref)
     warnings, cells, tasks, intervals = list(series.notes), [], [], dict[str, None]()
     for cell in series.cells:
-        version = Tree(home).open(cell.ref)[1]
-        warnings += cautions(version)
+        node, version = Tree(home).open(cell.ref)
+        warnings += provenance(home, node) + cautions(version)
         warnings += [f"{cell.ref} ({cell.in_words()}): {w}" for w in reply_warnings(home, cell.ref)]
         if series.kind != "suite":
             found, interval = _cell_results(home, cell)

@@ -55,7 +55,9 @@ def plan_suite(
     for (task, arm), spec in specs.items():
         node = root
         if spec != first.spec:
-            version = editing.vetted(home, freeze(home, root.study, spec, first, reread=True)[0])
+            version = editing.vetted(
+                home, freeze(home, tree.origin(name), spec, first, reread=True)[0]
+            )
             if version.is_untrained:
                 say(f"Training a policy for {task}.")
                 version = policies.trained(version)[0]

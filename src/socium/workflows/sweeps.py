@@ -13,11 +13,12 @@ from socium.behaviors.wording import rewordings
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.schema import Section
-from socium.study_state import editing, series
+from socium.study_state import editing, policies, series
 from socium.study_state.series import Cell, Kind, Series
 from socium.study_state.spec import with_changes
-from socium.study_state.tree import Author, Node, Tree
+from socium.study_state.tree import MOST_REASON, Author, Node, Tree
 from socium.study_state.versions import Version
+from socium.workflows.results import control_for
 
 MOST_CELLS = 1000
 OWN = "own"
@@ -45,9 +46,9 @@ def plan_sweep(home: Home, ref: str, over: Mapping[str, Any], author: Author) ->
 
 def plan_robustness(home: Home, ref: str, plan: Robustness, author: Author) -> Series:
     node, version = Tree(home).open(ref)
-    if node.fork is None:
+    if not control_for(home, node, None):
         raise SociumError(
-            f"{node.ref} is no branch, so it has no effect to repeat. Name a branch, or sweep it."
+            f"{node.ref} has no control, so it has no effect to repeat. Name a branch, or sweep it."
         )
     seeds = range(version.spec.run.seed, version.spec.run.seed + plan.seeds)
     factors: dict[str, Factor] = {"seed": [(seed, {"run.seed": seed}) for seed in seeds]}
@@ -95,8 +96,9 @@ def _crossed(
     cells = dict[str, Cell]()
     for cell, spec in planned:  # Only now, so that a misspelt key or value makes no version.
         with _naming(cell):
-            node = editing.derive(home, base, spec, author, f"For a {kind}: {cell.in_words()}")
-        control = None if node.fork is None else node.parent_ref
+            reason = f"For a {kind}: {cell.in_words()}"[:MOST_REASON]
+            node = editing.derive(home, base, spec, author, reason, policies.with_policy)
+        control = control_for(home, node, None)
         cells.setdefault(node.ref, Cell(labels=cell.labels, ref=node.ref, control=control))
     notes += [f"{count - len(cells)} cells equal others, and are left out."] * (len(cells) < count)
     return series.store(home, base, kind, list(cells.values()), notes)

@@ -32,7 +32,11 @@ TableName = Literal[
     "usage",
 ]
 Parts = Iterator[pa.Table]
-FILES = {"panel": step_files.PANEL, "rounds": step_files.ROUNDS, "decisions": step_files.DECISIONS}
+FILES: dict[TableName, step_files.Name] = {
+    "panel": step_files.PANEL,
+    "rounds": step_files.ROUNDS,
+    "decisions": step_files.DECISIONS,
+}
 """The tables that are stored as they are, in one file for each step."""
 OF_SERIES: tuple[TableName, ...] = ("metrics", "endpoints")
 _REPLIES = pa.schema(
@@ -175,7 +179,7 @@ def _usage(version: Version) -> Parts:
 _WHOLE: dict[TableName, Callable[[Version], Parts]] = {
     "metrics": _metrics,
     "endpoints": _endpoints,
-    "roster": lambda version: iter([version.roster.table]),
+    "roster": lambda version: iter([version.named_roster()]),
     "network": _network,
     "failures": _failures,
     "usage": _usage,

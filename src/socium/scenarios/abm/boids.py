@@ -33,6 +33,7 @@ class BoidsParams(Section):
 class Boids(Classic[BoidsParams]):
     Params = BoidsParams
     changeable = ("sight", "too_close", "force", "separation", "alignment", "cohesion")
+    rule_only = ("force", "separation", "alignment", "cohesion")
     sentences = {
         **COMPASS,
         **LEVELS,

@@ -36,6 +36,7 @@ class CivilViolenceParams(Section):
 class CivilViolence(Classic[CivilViolenceParams]):
     Params = CivilViolenceParams
     changeable = ("legitimacy", "jail", "threshold")
+    rule_only = ("threshold",)
     sentences = {
         **LEVELS,
         **COUNTS,

@@ -29,6 +29,7 @@ class NaschParams(Section):
 class Nasch(Classic[NaschParams]):
     Params = NaschParams
     changeable = ("limit", "dawdle")
+    rule_only = ("dawdle",)
     sentences = {
         **LEVELS,
         "road": "You drive on a one-lane ring road, at $speed cells per step. The highest speed "

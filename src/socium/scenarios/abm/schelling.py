@@ -36,6 +36,7 @@ class SchellingParams(Section):
 class Schelling(Classic[SchellingParams]):
     Params = SchellingParams
     changeable = ("threshold", "moving_cost", "patience")
+    rule_only = ("threshold",)
     sentences = {
         **SHARES,
         **LEVELS,
@@ -116,7 +117,8 @@ class Schelling(Classic[SchellingParams]):
     @operation
     def relocate(self, state: State, chosen: Mask, draws: Draws) -> State:
         """Move the chosen households to random free homes."""
-        return self._moved(state, chosen, draws)
+        # No time passes, so whoever stays has waited no longer than before.
+        return self._moved(state.updated(waited=(state["waited"] - 1).clip(0)), chosen, draws)
 
     def _frictions(self, view: View, say: Say, cost: str) -> list[str]:
         waited = say("waited", waited=view["waited"], patience=self.params.patience)

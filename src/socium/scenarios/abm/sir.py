@@ -34,6 +34,7 @@ class SirParams(Section):
 class Sir(Classic[SirParams]):
     Params = SirParams
     changeable = ("beta", "gamma", "rumour")
+    rule_only = ("beta", "gamma")
     labels = {"status": ("susceptible", "spreading", "recovered")}
     sentences = {
         **SHARES,

@@ -37,6 +37,7 @@ class SocialForceParams(Section):
 class SocialForce(Classic[SocialForceParams]):
     Params = SocialForceParams
     changeable = ("exit_width", "relaxation", "repulsion")
+    rule_only = ("relaxation", "repulsion")
     sentences = {
         **COMPASS,
         **LEVELS,

@@ -1,0 +1,71 @@
+"""Asking the person through their client's form, in a way that outlasts a client that hangs."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from mcp import MCPError
+from mcp.server.elicitation import render_elicitation_schema
+from mcp.server.mcpserver import Context, Elicit
+from pydantic import BaseModel, Field, ValidationError
+
+from socium.errors import SociumError
+
+# From this protocol on, a server hands its question back and the client calls again.
+_HANDS_BACK = "2026-07-28"
+
+
+class Verdict(BaseModel):
+    # No default: a client that accepts an untouched form has not approved anything.
+    approve: bool = Field(title="Approve what is shown")
+    comment: str = Field("", title="Comment for the assistant")
+
+
+class Forms:
+    def __init__(self) -> None:
+        self._open: dict[str, asyncio.Task[None]] = {}
+        self._handed_back: set[str] = set()
+
+    async def ask(
+        self,
+        context: Context[Any, Any],
+        message: str,
+        record: Callable[[Verdict], object],
+        seconds: float,
+    ) -> Elicit[Verdict] | None:
+        """A question for the client to bring back. An older one is asked now, for `record`."""
+        can = context.client_capabilities and context.client_capabilities.elicitation
+        if not can or (can.url and not can.form):
+            return None
+        if (context.protocol_version or "") < _HANDS_BACK:
+            if not self.is_open(message):
+                self._open[message] = asyncio.create_task(self._show(context, message, record))
+            # The form stays up after this, so a slow reader's answer still counts.
+            await asyncio.wait([self._open[message]], timeout=seconds)
+            return None
+        if context.request_state is None and message in self._handed_back:
+            self.answered(message)
+            return None  # It never came back, so this call gives the other routes.
+        self._handed_back.add(message)
+        return Elicit(message, Verdict)
+
+    def answered(self, message: str) -> None:
+        self._handed_back.discard(message)
+
+    def is_open(self, message: str) -> bool:
+        return message in self._open
+
+    async def _show(
+        self, context: Context[Any, Any], message: str, record: Callable[[Verdict], object]
+    ) -> None:
+        # Whatever goes wrong, the checkpoint stays pending, and the caller's result says so.
+        with suppress(MCPError, ValidationError, SociumError):
+            try:
+                answer = await context.session.elicit_form(
+                    message, render_elicitation_schema(Verdict)
+                )
+                if answer.action == "accept":
+                    await asyncio.to_thread(record, Verdict.model_validate(answer.content))
+            finally:
+                del self._open[message]

@@ -1,0 +1,1 @@
+"""Replication archives: one ZIP file that holds a study and its results."""

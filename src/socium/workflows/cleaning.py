@@ -1,0 +1,130 @@
+"""The only place where stored work is deleted. It removes no more than it first showed."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from socium.errors import SociumError
+from socium.home.folder import Home
+from socium.home.jobs import Job
+from socium.schema import Record
+from socium.study_state import auto, series
+from socium.study_state.pilots import account
+from socium.study_state.tree import Tree
+from socium.study_state.versions import Version
+
+# An edit or an import that is under way has files that no version names yet.
+SPARED_SECONDS = 3600
+
+
+class Heap(Record):
+    what: str
+    paths: list[Path]
+    bytes: int
+
+
+class Cleanup(Record):
+    study: str | None
+    versions: list[str]
+    """The keys of that study's versions."""
+    cache: bool
+    heaps: list[Heap]
+    done: bool = False
+
+
+def survey(home: Home, study: str | None = None, cache: bool = False) -> Cleanup:
+    """What a clean-up would remove: leftovers, and if asked, the cache and a whole study."""
+    if study and "@" in study:
+        raise SociumError("Versions build on each other, so only a whole study can be removed.")
+    tree = Tree(home)
+    study = study and tree.find(study).study
+    kept = {path for name in tree.names() if name != study for path in _paths(home, name)}
+    own = set(_paths(home, study)) if study else set()
+    folders = list(home.path.glob("runs/*"))
+    running = {folder for folder in folders if Job(folder).is_running()}
+    if running & own - kept or (running and cache):
+        raise SociumError("A run is under way that needs those files. Cancel it, or wait for it.")
+    unnamed = {*home.blobs.folder.glob("*/*"), *folders} - kept - own - running
+    idle = (folder for folder in folders if folder in kept - running)
+    drafts = [*home.path.glob("drafts/*"), *home.path.glob("*/.*.draft")]
+    found = {
+        f"The study {study}, with the results that no copy of it shares": own - kept,
+        "Files that no version uses, as from refused edits": filter(_is_old, unnamed),
+        "Half-written files from interrupted work": [
+            *filter(_is_old, drafts),
+            *(draft for folder in idle for draft in folder.glob("replicate-*/draft-*")),
+        ],
+        "The cache of replies, which saves model calls": home.path.glob("cache/*") if cache else (),
+    }
+    heaps = (_heap(what, paths) for what, paths in found.items())
+    return Cleanup(
+        study=study,
+        versions=[node.key for node in tree.nodes(study)] if study else [],
+        cache=cache,
+        heaps=[heap for heap in heaps if heap.paths],
+    )
+
+
+def remove(home: Home, shown: Cleanup) -> Cleanup:
+    """Reached only from the command line, once the person has seen `shown`."""
+    tree = Tree(home)
+    with ExitStack() as locks:
+        for name in tree.names():
+            locks.enter_context(tree.editing(name))
+        now = survey(home, shown.study, shown.cache)
+        if now.versions != shown.versions:
+            raise SociumError(f"{shown.study} changed meanwhile, so nothing was removed.")
+        if shown.study:
+            _forget(home, shown.study)
+        still = {path for heap in now.heaps for path in heap.paths}
+        for path in (path for heap in shown.heaps for path in heap.paths if path in still):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    return shown.model_copy(update={"done": True})
+
+
+def _forget(home: Home, study: str) -> None:
+    """Its rows go before its files, so a crash leaves leftovers and no broken study."""
+    tree = Tree(home)
+    others = {key for name in tree.names() if name != study for key in _accounts(home, name)}
+    own = json.dumps(sorted(set(_accounts(home, study)) - others))
+    if (mode := auto.current(home)) and mode.study == study:
+        auto.switch_off(home)
+    with home.transaction() as db:
+        db.execute("DELETE FROM studies WHERE name = ?", (study,))
+        for table in ("versions", "names", "operations", "series"):
+            db.execute(f"DELETE FROM {table} WHERE study = ?", (study,))
+        keyed = {"checkpoints": "subject"} | dict.fromkeys(
+            ("allowances", "spending", "paces"), "account"
+        )
+        for table, key in keyed.items():
+            db.execute(
+                f"DELETE FROM {table} WHERE {key} IN (SELECT value FROM json_each(?))", (own,)
+            )
+
+
+def _accounts(home: Home, study: str) -> Iterator[str]:
+    yield from (each.key for each in series.all_of(home, study))
+    for node in Tree(home).nodes(study):
+        yield from (node.key, account(node.key, pilot=True))
+
+
+def _paths(home: Home, study: str) -> Iterator[Path]:
+    """A manifest that cannot be read stops the clean-up, since it may name anything."""
+    yield from map(home.run_folder, _accounts(home, study))
+    for node in Tree(home).nodes(study):
+        version = Version(home, node.key)
+        keys = (node.key, *version.manifest.assets.values(), *version.stand_ins.values())
+        yield from (home.blobs.path(key) for key in keys if key)
+
+
+def _is_old(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > SPARED_SECONDS
+
+
+def _heap(what: str, paths: Iterable[Path]) -> Heap:
+    there = sorted(path for path in paths if path.exists())
+    files = (file for path in there for file in (path, *path.rglob("*")) if file.is_file())
+    return Heap(what=what, paths=there, bytes=sum(file.stat().st_size for file in files))

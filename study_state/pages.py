@@ -1,0 +1,118 @@
+"""What a person is shown before they approve: a page for each thing that they can judge apart."""
+
+from collections.abc import Container
+from typing import Literal
+
+from socium.home.allowances import Cap
+from socium.schema import Record, digest
+
+Topic = Literal["code", "design", "population", "data", "behavior", "dispatch"]
+TITLES: dict[Topic, str] = {
+    "code": "Code",
+    "design": "Design and analysis plan",
+    "population": "Population",
+    "data": "Data",
+    "behavior": "Behaviour",
+    "dispatch": "Dispatch",
+}
+
+
+class Estimate(Record):
+    requests: int
+    """The distinct requests in a rehearsal. If agents interact, a run's will differ."""
+    low: Cap
+    high: Cap
+    priced: bool
+
+
+class Timing(Record):
+    """In seconds."""
+
+    low: float
+    high: float
+    basis: str
+
+    def in_words(self) -> str:
+        low, high = _duration(self.low), _duration(self.high)
+        span = f"up to {high}" if self.low < 1 or low == high else f"{low} to {high}"
+        return f"Time: {span}. {self.basis}"
+
+
+class Part(Record):
+    lines: list[str]
+    quoted: str | None = None
+    """A prompt or a file of code, which its last line introduces."""
+
+
+class Page(Record):
+    topic: Topic
+    basis: str
+    """A hash of all that it is about. An approval holds wherever this is the same."""
+    parts: list[Part]
+    changes: list[str] = []
+    warnings: list[str] = []
+
+
+class Review(Record):
+    ref: str
+    key: str
+    pilot: bool = False
+    pages: list[Page]
+    """Approving the last is what lets it run."""
+    since: str | None = None
+    """The version that its pages' changes are from."""
+    estimate: Estimate | None = None
+    timing: Timing | None = None
+    cap: Cap = Cap()
+    """What approving grants."""
+    unpriced: bool = False
+    """Whether a model may send a bill that `cap` does not count."""
+    prices: str = ""
+    members: list["Review"] = []
+    """For a series, the versions that approving it approves."""
+
+    @property
+    def is_code(self) -> bool:
+        return self.pages[-1].topic == "code"
+
+    @property
+    def subject(self) -> str:
+        if self.is_code and "@" in self.ref:
+            return f"the code of {self.ref}"
+        return f"the pilot of {self.ref}" if self.pilot else self.ref
+
+    @property
+    def warnings(self) -> list[str]:
+        return [line for page in self.pages for line in page.warnings]
+
+    def page(self, topic: Topic) -> Page:
+        return next(page for page in self.pages if page.topic == topic)
+
+    def digest(self) -> str:
+        """Timings differ a little whenever they are taken, so they are left out."""
+        return digest(
+            self.model_dump(exclude={"timing": True, "members": {"__all__": {"timing": True}}})
+        )
+
+    def in_words(self, topics: Container[Topic] = TITLES) -> str:
+        blocks, quoted = [], set[str | None]()
+        for page in (page for page in self.pages if page.topic in topics):
+            lines = [f"{TITLES[page.topic]} [{page.topic}]"]
+            lines += [f"* Changed since {self.since}: {change}" for change in page.changes]
+            for part in page.parts:
+                if part.quoted and part.quoted in quoted and len(part.lines) == 1:
+                    continue
+                quoted.add(part.quoted)
+                lines += [f"- {line}" for line in part.lines]
+                lines += [f"    {line}" for line in (part.quoted or "").split("\n") if part.quoted]
+            if self.timing and page.topic == "dispatch":
+                lines.append(f"- {self.timing.in_words()}")
+            blocks.append("\n".join(lines + [f"! {line}" for line in page.warnings]))
+        return "\n\n".join(blocks)
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{float(f'{seconds / size:.2g}'):,.0f} {unit}"
+    return f"{max(2, float(f'{seconds:.2g}')):.0f} seconds"
