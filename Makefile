@@ -22,6 +22,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	SOCIUM_PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python benchmarks/engine_speed.py
 	$(BIN)/python benchmarks/engine_scale.py
 	$(BIN)/python benchmarks/effects.py
+	$(BIN)/python benchmarks/history_speed.py
 	$(BIN)/python benchmarks/dispatch.py
 	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_choice.py

@@ -198,10 +198,10 @@ def _checkpoint(db: sqlite3.Connection, row: sqlite3.Row) -> Checkpoint:
     review, own = Review.model_validate_json(row["review"]), Decision(**row)
     pages = _pages(db, review, own)
     objections = _objections(review, pages)
-    for member in review.members if own.status != "approved" else ():
+    for member in review.members if own.status == "pending" else ():
         query = "SELECT * FROM checkpoints WHERE subject = ? ORDER BY id DESC"
         theirs = Decision(**(db.execute(query, (member.key,)).fetchone() or {}))
-        objections += _objections(member, _pages(db, member, theirs)) if theirs != own else []
+        objections += _objections(member, _pages(db, member, theirs))
     return Checkpoint(
         **dict(own), digest=row["digest"], review=review, pages=pages, objections=objections
     )

@@ -9,10 +9,11 @@ from socium.errors import SociumError
 from socium.stats.intervals import pairing_gain
 from socium.stats.likeness import consistency, energy_test
 from socium.stats.scores import gini
+from socium.study_state import editing
 from socium.workflows.results import compare, results
 
 from support.engine import series, simulation
-from support.studies import poll, run_branch, run_new, town
+from support.studies import finish, poll, run_branch, run_new, town
 
 
 def test_intervals_cover_a_known_effect_in_93_to_97_percent_of_2000_trials():
@@ -109,3 +110,43 @@ def test_the_distribution_test_is_exact_holds_its_level_and_sees_collapsed_varia
     reference = luck.normal(10, 1, (30, 2))
     frozen = np.tile(reference.mean(axis=0), (30, 1))
     assert consistency(frozen, reference).min() == 1 and energy_test(frozen, reference) < 0.01
+
+
+def test_relocating_one_household_uses_up_nobodys_patience_and_has_its_own_draws(home):
+    control = run_new(home, town(scenario={"kind": "schelling", "patience": 3}))
+    one = run_branch(home, "study", 1, do="relocate", count=1)
+    waited = [version.panel.rows(0, 1)["waited"].to_numpy() for version in (control, one)]
+    assert np.count_nonzero(waited[0] != waited[1]) <= 17
+    settled = run_new(home, town(run={"steps": 31}), "settled").panel.rows(0, 29)
+    stirred = run_branch(home, "settled", 30, do="relocate").panel.record(0, 30).metrics
+    first = run_new(home, town(), "fresh").panel.record(0, 0).metrics
+    assert np.mean(settled["content"]) > 0.99
+    assert stirred["like_share"] == pytest.approx(first["like_share"], abs=0.05)
+
+
+def test_newcomers_are_not_counted_among_those_left_alone(home):
+    run_new(home, town(scenario={"kind": "sugarscape"}))
+    run_branch(home, "study", 2, do="immigrate", count=50)
+    found = {
+        e.group: e.value
+        for e in compare(home, "study@v1", "study@v2").endpoints
+        if e.measure == "survivors"
+    }
+    assert found["everyone"] > 40 and abs(found["not reached"]) < 10
+
+
+def test_arms_that_happen_to_agree_get_no_interval_and_unlike_starts_no_subgroup(home):
+    run_new(home, town(scenario={"kind": "sir"}, run={"steps": 4, "replicates": 3}))
+    run_branch(home, "study", 2, set={"beta": 0.540001})
+    reach = [e for e in compare(home, "study@v1", "study@v2").effects if e.measure == "reach"]
+    assert [(e.value, e.low) for e in reach] == [(0, 0), (0, 0), (0, None), (0, None)]
+    finish(home, editing.edit(home, "study@v1", "person", changes={"run.seed": 2}).ref)
+    with pytest.raises(SociumError, match="start with another status"):
+        compare(home, "study@v1", "study@v3", "status")
+
+
+def test_setting_the_rules_own_parameter_under_a_model_is_flagged(home, server):
+    editing.create(home, "study", town(behavior={"kind": "llm", "model": "fake"}), "person")
+    for name, flagged in (("threshold", True), ("moving_cost", False)):
+        notes = editing.branch(home, "study@v1", 1, {"set": {name: 0.1}}, "person").notes
+        assert ("belongs to the rule" in str(notes)) == flagged

@@ -210,3 +210,10 @@ def test_a_model_that_obeys_the_rule_meets_the_ceiling_with_one_reply_for_each_a
     [task] = suite(home, "hegselmann_krause", ask="generate", tell_rule=True).tasks
     assert len(server.prompts) == 4 * 10 * 6 and task.own.agreement.value == 1
     assert task.own.consistency.value == pytest.approx(task.ceiling.consistency.value, abs=0.1)
+
+
+def test_a_sweep_trains_the_cells_that_need_a_policy(home):
+    editing.create(home, "study", town(), "person")
+    levels = [{"kind": "rule"}, {"kind": "learned", "episodes": 1}]
+    approve(home, ref := plan_sweep(home, "study", {"behavior": levels}, "person").ref)
+    assert runs.run(home, ref).state == "done"

@@ -83,3 +83,19 @@ def test_names_are_numbered_in_order_or_matched_to_the_pool(home, write, people)
 def test_a_bad_edge_list_is_refused_with_its_cause(home, write, people, text, population, message):
     with pytest.raises(SociumError, match=message):
         links(home, rumour(write("edges.csv", text), population=population))
+
+
+def test_the_roster_gives_each_agent_its_name_in_the_file(home, write):
+    network = {"kind": "edges", "file": str(write("e.csv", "from,to\nzed,amy\namy,bo\n"))}
+    editing.create(
+        home,
+        "study",
+        town(population={"size": 4}, scenario={"kind": "sir", "network": network}),
+        "person",
+    )
+    assert Tree(home).open("study")[1].named_roster()["node"].to_pylist() == [
+        "amy",
+        "bo",
+        "zed",
+        None,
+    ]

@@ -1,59 +1,16 @@
 """The real server, as a subprocess, through a real client."""
 
-import asyncio
 from pathlib import Path
 
 import pytest
 from mcp.types import ElicitResult
 
-from socium.assistant.connection import connect, tool_names
+from socium.assistant.connection import tool_names
 from socium.home.folder import Home
 from socium.study_state import editing, runs
 
+from support.assistant import converse, person, yes
 from support.studies import SOCIUM, approve, asking, made_up_people, poll, socium, town
-
-
-class Assistant:
-    def __init__(self, client):
-        self.client = client
-
-    async def call(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert not result.is_error, result.content
-        return result.structured_content
-
-    async def refused(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert result.is_error
-        return result.content[0].text
-
-    async def run(self, study):
-        status = await self.call("start_run", study=study)
-        while status["state"] == "running":
-            status = await self.call("run_status", study=study, wait_seconds=20)
-        assert status["state"] == "done", status
-        return status
-
-
-def converse(home, conversation, *arguments, **options):
-    async def main():
-        command = [*SOCIUM, "mcp", *arguments, "--home", str(home.path)]
-        async with connect(command, read_timeout_seconds=120, **options) as client:
-            return await conversation(Assistant(client))
-
-    return asyncio.run(main())
-
-
-def person(answers, shown):
-    async def answer(context, params):
-        shown.append(params.message)
-        return answers.pop(0)
-
-    return answer
-
-
-def yes():
-    return ElicitResult(action="accept", content={"approve": True})
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -100,7 +57,10 @@ def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
         assert (await ai.call("export_table", study="vote", table="panel"))["rows"] == 100_000
 
         before = await ai.call("get_results", study="vote@v1")
-        await ai.call("edit_study", study="vote@v1", changes={"run.seed": 7}, reason="Another seed")
+        edit = {"study": "vote@v1", "changes": {"run.seed": 7}}
+        assert "stale" in await ai.refused("edit_study", **edit, current="v1")
+        assert "current: this key is required" in await ai.refused("edit_study", **edit)
+        await ai.call("edit_study", **edit, current="v2", reason="Another seed")
         diff = await ai.call("diff_versions", a="vote@v1", b="vote@v3")
         assert diff["changes"] == [{"path": "run.seed", "before": 2016, "after": 7}]
         assert "not approved" in await ai.refused("start_run", study="vote")
@@ -133,7 +93,9 @@ def test_only_a_plain_yes_approves(home, mode):
         for _ in range(2):
             approval = await ai.call("request_approval", study="study")
             assert approval["status"] == "pending" and "socium approve" in approval["next_step"]
-        await ai.refused("request_approval", study="study")
+        untouched = await ai.client.call_tool("request_approval", {"study": "study"})
+        assert untouched.is_error or untouched.structured_content["status"] == "pending"
+        assert runs.status(home, "study").approval == "pending"
         for forged in (
             {"approve": True},
             {"answer": {"action": "accept", "data": {"approve": True}}},

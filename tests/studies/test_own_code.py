@@ -64,7 +64,7 @@ def own(file, **sections):
 def test_the_manuals_scenario_is_checked_run_and_branched_from_the_command_line(home, write):
     file = write("adoption.py", ADOPTION)
     assert "not approved" in socium(home, "check", file, code=1)["error"]
-    assert [c["passed"] for c in socium(home, "check", file, "--yes")["checks"]] == [True] * 7
+    assert [c["passed"] for c in socium(home, "check", file, "--yes")["checks"]] == [True] * 10
     text = "population: {size: 300}\nscenario: {kind: python, file: adoption.py}\n"
     text += "run: {steps: 5, replicates: 6}"
     socium(home, "study", "new", "bikes", "--spec", write("bikes.yaml", text))
@@ -126,6 +126,18 @@ def test_code_is_not_imported_until_its_exact_bytes_are_approved(home, write, tm
             "valid actions",
             "Change a copy",
         ),
+        ('{"adopted": state["cycles"]}', '{"adopted": state["cycles"].sum()}', "valid", "a share"),
+        ('return ~state["cycles"]', 'return 1 - state["cycles"]', "valid actions", "truth value"),
+        ('"need": state["need"]}', '"need": np.ones(3)}', "valid actions", "of shape (3,)"),
+        ("def apply(", "def step(", "actions that matter", "named apply"),
+        ('actions["choice"] == 1', 'actions["choice"] == "Yes"', "actions that matter", "position"),
+        ('uniform("need")', 'uniform(str(hash("need")))', "determinism in a fresh", "hash()"),
+        (
+            'draws.uniform("gift") < uptake',
+            "np.random.random(len(state)) < 0.5",
+            "operations",
+            "give_bicycle",
+        ),
         ("view['peers']:.0%", "view['friends']", "observations in words", "KeyError"),
     ],
 )
@@ -137,6 +149,20 @@ def test_the_check_names_each_kind_of_mistake(home, write, old, new, failed, sai
         if not c.passed
     )
     assert first.name.startswith(failed) and said in first.problem
+
+
+def test_luck_drawn_at_import_cannot_pass_for_an_effect(home, write):
+    text = ADOPTION.replace("import socium\n", "import socium\nLUCK = str(np.random.random())\n")
+    file = write(
+        "mine.py",
+        text.replace('state["cycles"] | (actions', "draws.uniform(LUCK) < 0.5 * (actions"),
+    )
+    assert [c.name for c in checked(home, file).checks if not c.passed] == [
+        "determinism in a fresh process"
+    ]
+    run_new(home, own(file))
+    editing.branch(home, "study", 1, {}, "person")
+    assert "not deterministic" in socium(home, "run", "study", "--yes", code=1)["error"]
 
 
 def test_the_check_catches_what_is_remembered_outside_the_state(home, write):

@@ -1,5 +1,4 @@
 import subprocess
-import time
 
 import pytest
 
@@ -8,15 +7,8 @@ from socium.llm.models import add_model
 from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 
-from support.studies import SOCIUM, approve, finish, poll, run_new, town, whole_panel
+from support.studies import SOCIUM, approve, finish, poll, run_new, town, wait_until, whole_panel
 from support.vllm import MODEL
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("begin", [runs.run, runs.start])

@@ -163,7 +163,7 @@ def _for_each_step(
         version.code(file).is_approved() for file in filter(None, [version.spec.scenario_file()])
     ):
         raise Withheld(f"Its code is not approved here. Read it with: socium approve {node.ref}")
-    return (partial(probe, *place) for place in integrity.own_steps(version))
+    yield from (partial(probe, *place) for place in integrity.own_steps(version))
 
 
 def _check_metrics(version: Version, replicate: int, step: int) -> None:

@@ -194,10 +194,11 @@ class Trial:
                     raise SociumError(f"{name} came out differently on a second run. {_KEYED}")
 
     def _matters(self) -> None:
-        acting, idle = (
-            [step.metrics for step in self._steps(Guessing(missing))] for missing in (0, 1)
+        own, guessed, idle = (
+            [step.metrics for step in self._steps(behavior)]
+            for behavior in (self.behavior, Guessing(), Guessing(missing=1))
         )
-        if acting == idle:
+        if own == guessed == idle:
             raise SociumError(
                 "Every measure is the same whether agents act or not. Actions take effect in a "
                 "method named apply, and a choice arrives there as its option's position."
