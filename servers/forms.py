@@ -44,10 +44,13 @@ class Forms:
             # The form stays up after this, so a slow reader's answer still counts.
             await asyncio.wait([self._open[message]], timeout=seconds)
             return None
-        if context.request_state is None and message in self._handed_back:
+        if context.request_state is not None:
+            self.answered(message)  # Even if the answer then turns out to be invalid.
+        elif message in self._handed_back:
             self.answered(message)
             return None  # It never came back, so this call gives the other routes.
-        self._handed_back.add(message)
+        else:
+            self._handed_back.add(message)
         return Elicit(message, Verdict)
 
     def answered(self, message: str) -> None:

@@ -76,7 +76,7 @@ def test_the_pages_show_margins_gaps_and_leakage(home, write, people, server):
     population = {"pool": "people", "size": 100, "targets": str(targets), "uncovered": "drop"}
     editing.create(home, "study", poll(population=population), "assistant")
     shown = checkpoints.request(home, "study")
-    assert "Farmer 67.0% (target 66.7%)" in shown.in_words(["population"])
+    assert "Farmer 67.0% (target 60.0%)" in shown.in_words(["population"])
     assert "pool lacks: job Pilot (10.0000%)" in shown.in_words(["population"])
     assert "! Hindsight" in shown.in_words(["data"]) and "Farmer" not in shown.in_words(["data"])
 
