@@ -3,7 +3,7 @@
 import shlex
 import sys
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
 from mcp.server.mcpserver import Context, Elicit, Resolve
@@ -13,13 +13,23 @@ from socium.home.allowances import Cap
 from socium.home.folder import Home
 from socium.schema import Record
 from socium.servers.base import Server
-from socium.servers.forms import Forms, Verdict
+from socium.servers.forms import Forms, Verdict, has_forms
 from socium.study_state import auto, checkpoints, decisions, runs
 from socium.study_state.decisions import Checkpoint, Decision
 from socium.study_state.pages import Estimate, Timing, Topic
 from socium.study_state.runs import RunStatus
 
 MOST_WAIT_SECONDS = 25  # Some clients give up on a call soon after.
+
+Form = Literal["not asked", "unsupported", "open", "dismissed"]
+_SHOW: dict[Form, str] = {
+    "not asked": "Call request_approval, or show the person the checkpoint.",
+    "unsupported": "This client has no forms, so show the person the checkpoint.",
+    "open": "The form has no answer yet. If the person sees it, call this again to go on waiting. "
+    "If not, show them the checkpoint.",
+    "dismissed": "The form was declined or never came back. Show the person the checkpoint, and "
+    "ask what they want before you call this again.",
+}
 
 
 class Approval(Record):
@@ -82,13 +92,14 @@ def register(server: Server, home: Home) -> None:
 
         It asks nobody, but leaves the version waiting for `socium approve` in a terminal.
         """
-        return _approval(_Asking(home, checkpoints.request(home, study, pilot), []), False)
+        return _approval(_Asking(home, checkpoints.request(home, study, pilot), []), "not asked")
 
     @server.offer("writes")
     def request_approval(
         study: str,
         asking: Annotated[_Asking, Resolve(requested)],
         answer: Annotated[ElicitationResult[Verdict], Resolve(ask)],
+        context: Context[Any, Any],
         pilot: bool = False,
         only: list[Topic] | None = None,
         wait_seconds: float = MOST_WAIT_SECONDS,
@@ -105,7 +116,8 @@ def register(server: Server, home: Home) -> None:
         # A client that was never asked also arrives here as accepted, but without data.
         if isinstance(answer, AcceptedElicitation) and isinstance(said := answer.data, Verdict):
             asking.record(said)
-        return _approval(asking, forms.is_open(asking.message))
+        form: Form = "open" if forms.is_open(asking.message) else "dismissed"
+        return _approval(asking, form if has_forms(context) else "unsupported")
 
     @server.offer("calls a model")
     def start_run(study: str, pilot: bool = False) -> RunStatus:
@@ -128,24 +140,22 @@ def register(server: Server, home: Home) -> None:
         return runs.cancel(home, study)
 
 
-def _approval(asking: _Asking, form_is_open: bool) -> Approval:
+def _approval(asking: _Asking, form: Form) -> Approval:
     home, review = asking.home, asking.shown.review
     now = decisions.latest(home, review.key) or asking.shown
-    waiting = now.status == "pending" and any(t in now.open() for t in asking.only or now.open())
-    status = now.status
+    asked_again = form == "open" and now.status == "rejected"
+    waiting = asked_again or (
+        now.status == "pending" and any(t in now.open() for t in asking.only or now.open())
+    )
+    status = "pending" if waiting else now.status
     if waiting:
         next_step = (
-            "The form has no answer yet. If the person sees it, call this again to go on waiting. "
-            "If not, show them"
-            if form_is_open
-            else "Show the person"
-        )
-        next_step += (
-            " the checkpoint. Besides this tool's form, they can decide by running this themselves "
-            f"in a terminal: {asking.command}"
+            f"{_SHOW[form]} They can also decide by running this themselves in a terminal: "
+            + asking.command
         )
     elif status == "rejected":
         next_step = "Change what the comment asks for, then request approval again."
+        next_step = next_step if now.comment else "Ask the person what should change."
     elif review.is_code and checkpoints.is_file(review.ref):
         next_step = "The code is approved. Repeat the call that needed it."
     elif review.is_code or status == "pending":

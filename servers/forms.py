@@ -22,6 +22,11 @@ class Verdict(BaseModel):
     comment: str = Field("", title="Comment for the assistant")
 
 
+def has_forms(context: Context[Any, Any]) -> bool:
+    can = context.client_capabilities.elicitation if context.client_capabilities else None
+    return can is not None and bool(can.form or not can.url)
+
+
 class Forms:
     def __init__(self) -> None:
         self._open: dict[str, asyncio.Task[None]] = {}
@@ -35,8 +40,7 @@ class Forms:
         seconds: float,
     ) -> Elicit[Verdict] | None:
         """A question for the client to bring back. An older one is asked now, for `record`."""
-        can = context.client_capabilities and context.client_capabilities.elicitation
-        if not can or (can.url and not can.form):
+        if not has_forms(context):
             return None
         if (context.protocol_version or "") < _HANDS_BACK:
             if not self.is_open(message):

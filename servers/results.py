@@ -18,7 +18,7 @@ def register(server: Server, home: Home) -> None:
     def get_results(
         study: str, against: str | None = None, by: str | None = None
     ) -> reading.Summary:
-        """Give a finished version's findings, and its measures at up to 12 of its steps.
+        """Give a finished version's findings, and its measures at up to 15 of its steps.
 
         Values are shares from 0 to 1, or else means, with 95% intervals. `effects` are this version
         (b) minus `against` (a), by default a branch's parent; exact zeros are left out. `by` adds

@@ -113,10 +113,12 @@ def register(server: Server, home: Home) -> None:
         persona fields or state columns), or a random `share` or `count` of them. `set` changes
         scenario parameters ({"threshold": 0.3}), and `signals` replaces a series' figure. `until`
         is the last step of any of these. `interventions` adds more, each with these keys and its
-        own `at`. `steps` extends the run to that many in all. The branch becomes current, so name
-        the parent as name@v1 to make a second arm; `current` is as in edit_study. It needs its own
-        approval, and its parent must have run.
+        own `at`. `steps` extends the run to that many in all. Name the parent as name@v1, or give
+        `current` as in edit_study. The branch becomes current. It needs its own approval, and its
+        parent must have run.
         """
+        if "@" not in study and not current:
+            raise SociumError("Say what this builds on: give study as name@v1, or give current.")
         change = {"broadcast": broadcast, "message": message, "do": do, "args": args, "to": to}
         rest = {"share": share, "count": count, "set": set, "signals": signals, "until": until}
         more: dict[str, Any] = {"later": interventions or (), "steps": steps, "current": current}
@@ -127,7 +129,10 @@ def register(server: Server, home: Home) -> None:
         """Learn a policy by reinforcement learning, and freeze it into a new, current version.
 
         It replaces the study's behaviour, or fills the `learned` part of a mix. No model is called.
+        Name the version as name@v1.
         """
+        if "@" not in study:
+            raise SociumError("Say what this builds on: give study as name@v1.")
         return train_study(home, study, "assistant", {"episodes": episodes})
 
     @server.offer("writes")

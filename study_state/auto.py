@@ -19,6 +19,7 @@ from socium.study_state.spec import Budget
 from socium.study_state.tree import Tree
 
 _NO_LIMIT = 10**15
+HOURS = 1.0
 
 
 class Mode(Record):
@@ -26,6 +27,8 @@ class Mode(Record):
     study: str | None
     cap: Budget
     left: Budget
+    hours: float
+    """A run that must take longer still needs the person."""
     route: Route
     started_at: datetime
 
@@ -37,7 +40,7 @@ class Mode(Record):
         return (
             f"Auto mode is on for {self.study or 'every study'}, since "
             f"{self.started_at:%Y-%m-%d %H:%M} UTC. Its cap is {amount(self.cap)}, and "
-            f"{amount(self.left)} is left."
+            f"what is left is {amount(self.left)}."
         )
 
 
@@ -55,25 +58,33 @@ def current(home: Home) -> Mode | None:
         return _current(db)
 
 
-def offer(home: Home, cap: Budget, study: str | None) -> str:
+def offer(home: Home, cap: Budget, study: str | None, hours: float = HOURS) -> str:
     """What the person agrees to."""
     if cap == Budget():
         raise SociumError("Auto mode needs a cap. Give --cost, --calls or --tokens.")
+    if not 0 < hours < 1e6:
+        raise SociumError("--hours must be a number above 0.")
     scope = Tree(home).find(study).study if study else "any study"
     return (
-        f"New versions of {scope} will run without your seeing them, until together they have "
-        f"spent {amount(cap)}. Every report on them will say so. Code still needs your approval."
+        f"Versions of {scope}, those that wait now too, will run without your seeing them, until "
+        f"together they have spent {amount(cap)}. Every report on them will say so. Code, and a "
+        f"run that must take over {hours:g} h, still need your approval."
     )
 
 
-def switch_on(home: Home, cap: Budget, study: str | None, route: Route) -> Mode:
+def switch_on(
+    home: Home, cap: Budget, study: str | None, route: Route, hours: float = HOURS
+) -> Mode:
     """It replaces any earlier one, and what that had left."""
-    offer(home, cap, study)
+    offer(home, cap, study, hours)
     study = study and Tree(home).find(study).study
     switch_off(home)
     with home.transaction() as db:
-        values = (study, cap.calls, cap.tokens, cap.cost, route, now())
-        made = db.execute("INSERT INTO auto_modes VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", values)
+        [since] = db.execute("SELECT MAX(id) FROM checkpoints WHERE status != 'pending'").fetchone()
+        made = db.execute(
+            "INSERT INTO auto_modes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+            (study, cap.calls, cap.tokens, cap.cost, hours, since or 0, route, now()),
+        )
         limits = Cap(**{name: limit or _NO_LIMIT for name, limit in cap})
         allowances.grant(db, _account(made.lastrowid), limits)
         mode = _current(db)
@@ -110,10 +121,12 @@ def _refusal(db: sqlite3.Connection, mode: Mode, found: Checkpoint) -> str | Non
         return f"only for {mode.study}"
     if found.objections:
         return "the person has rejected this, or a part of it"
-    query = "SELECT within FROM allowances WHERE account = ?"
-    granted = (db.execute(query, (own.key,)).fetchone() for own in review.members or [review])
-    if any(row and row["within"] == mode.account for row in granted):
+    if refused := _unanswered(db, mode):
+        return f"the person has rejected {refused} and has approved nothing since"
+    if any(_was_granted(db, mode, own.key) for own in review.members or [review]):
         return "it grants a version's budget only once"
+    if review.timing and review.timing.low > 3600 * mode.hours:
+        return f"this takes over {mode.hours:g} h"
     if mode.cap.cost and review.unpriced and not (mode.cap.calls or mode.cap.tokens):
         return "its cap is a cost, and a model here has no prices"
     low = review.estimate.low if review.estimate else Cap()
@@ -121,6 +134,28 @@ def _refusal(db: sqlite3.Connection, mode: Mode, found: Checkpoint) -> str | Non
     if review.estimate and allowances.left_of(db, mode.account).passed_by(least):
         return f"what is left of its cap ({amount(mode.left)}) is below the estimate"
     return None
+
+
+def _unanswered(db: sqlite3.Connection, mode: Mode) -> str | None:
+    """What the person last decided on, if they rejected it. Or any edit would get round them."""
+    query = (
+        "SELECT status, json_extract(review, '$.ref') AS ref FROM checkpoints "
+        "WHERE route != 'auto' AND id > (SELECT since FROM auto_modes WHERE id = ?) "
+        "ORDER BY id DESC"
+    )
+    for status, ref in db.execute(query, (mode.id,)):
+        if mode.study in (None, ref.partition("@")[0]):
+            return str(ref) if status == "rejected" else None
+    return None
+
+
+def _was_granted(db: sqlite3.Connection, mode: Mode, key: str) -> bool:
+    """By this mode, or by the person and then spent from."""
+    query = (
+        "SELECT 1 FROM allowances WHERE account = :key AND (within = :mode OR within IS NULL "
+        "AND EXISTS (SELECT 1 FROM spending WHERE account = :key AND calls > 0))"
+    )
+    return bool(db.execute(query, {"key": key, "mode": mode.account}).fetchone())
 
 
 def _current(db: sqlite3.Connection) -> Mode | None:

@@ -39,6 +39,11 @@ def pitfalls(version: Version) -> list[str]:
         found.append("It has no policy yet. Train one with `socium study train`, or train_policy.")
     if not (behavior := version.llm):
         return found + _unread(version)
+    if (came := version.trunk.imported) and came.replies:
+        found.append(
+            f"Replies from the archive {came.archive} are used before any model is asked. Nothing "
+            "shows that a model gave them."
+        )
     if isinstance(version.behavior_spec, MixSpec) and _texts(version):
         found.append("In this mix, agents who follow a rule or a policy read no message.")
     if named := _options_named(version):
@@ -59,6 +64,11 @@ def pitfalls(version: Version) -> list[str]:
             "fields and levels exactly as the pool does."
         )
     return found + _noise(version, behavior)
+
+
+def few_replicates(version: Version) -> list[str]:
+    said = "Agents interact, so one replicate gives no interval. Set run.replicates to 10 or more."
+    return [said] * (version.scenario.interacting and version.spec.run.replicates == 1)
 
 
 def trimming_warning(situations: int) -> list[str]:

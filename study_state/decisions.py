@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Literal
 
-from socium.errors import SociumError, listed, visible
+from socium.errors import Damaged, SociumError, listed, visible
 from socium.home import allowances
 from socium.home.folder import Home
 from socium.home.jobs import Job
@@ -56,6 +56,7 @@ class Checkpoint(Decision):
         review, shown = self.review, self.open(only)
         earlier = [page for page in review.pages if self.pages[page.topic].status == "approved"]
         lines = [f"Checkpoint for {review.subject} ({review.key[:12]})", *self.objections]
+        lines += [f"Your comment on {review.since}: {review.comment}"] * bool(review.comment)
         if earlier and shown:
             lines.append(f"Approved already, as they are here: {listed(p.topic for p in earlier)}.")
             lines += [f"* Changed since {review.since}: {c}" for p in earlier for c in p.changes]
@@ -80,6 +81,13 @@ def approvals(home: Home, key: str) -> list[Decision]:
     query = "SELECT * FROM checkpoints WHERE subject = ? AND status = 'approved' ORDER BY id"
     with home.reading() as db:
         return [Decision(**row) for row in db.execute(query, (key,))]
+
+
+def last_seen(home: Home, key: str) -> Decision | None:
+    """The person's own latest decision on it."""
+    query = "SELECT * FROM checkpoints WHERE subject = ? AND route != 'auto' ORDER BY id DESC"
+    with home.reading() as db:
+        return (row := db.execute(query, (key,)).fetchone()) and Decision(**row)
 
 
 def pending(home: Home) -> list[Checkpoint]:
@@ -138,6 +146,8 @@ def decide(
             settle(db, review, made)
         if not approve:
             stopped = [own.key for own in (*review.members, review)]
+            for own in (own for own in (*review.members, review) if own.twin and not own.pilot):
+                stopped += withdraw(home, db, "subject = ?", own.twin)
             for basis in judged + [last.basis] * review.is_code:
                 stopped += withdraw(home, db, "instr(review, ?)", basis)
         decided = standing(db, review.key)
@@ -161,11 +171,18 @@ def withdraw(home: Home, db: sqlite3.Connection, condition: str, *values: str) -
     """Reopens the approvals that meet a condition and have yet to be used up. Gives their keys."""
     query = f"SELECT review FROM checkpoints WHERE status = 'approved' AND {_STANDING} AND "
     found = (Review.model_validate_json(row[0]) for row in db.execute(query + condition, values))
-    unfinished = [r for r in found if Job(home.run_folder(r.key)).status().state != "done"]
+    unfinished = [r for r in found if not _is_done(home, r.key)]
     for review in unfinished:
         write(db, review, Decision())
         allowances.grant(db, review.key, allowances.Cap())
     return [review.key for review in unfinished]
+
+
+def _is_done(home: Home, key: str) -> bool:
+    try:
+        return Job(home.run_folder(key)).status().state == "done"
+    except Damaged:
+        return False
 
 
 def stop(home: Home, keys: Iterable[str]) -> None:
@@ -199,12 +216,19 @@ def _checkpoint(db: sqlite3.Connection, row: sqlite3.Row) -> Checkpoint:
     pages = _pages(db, review, own)
     objections = _objections(review, pages)
     for member in review.members if own.status == "pending" else ():
-        query = "SELECT * FROM checkpoints WHERE subject = ? ORDER BY id DESC"
-        theirs = Decision(**(db.execute(query, (member.key,)).fetchone() or {}))
-        objections += _objections(member, _pages(db, member, theirs))
+        objections += _objections(member, _pages(db, member, _last(db, member.key)))
+    for each in (*review.members, review) if own.status == "pending" else ():
+        if (made := _last(db, each.twin)).status == "rejected":
+            twin = each.ref if each.pilot else f"the pilot of {each.ref}"
+            objections.append(f"Rejected before, for {twin}: {made.comment or 'no comment.'}")
     return Checkpoint(
         **dict(own), digest=row["digest"], review=review, pages=pages, objections=objections
     )
+
+
+def _last(db: sqlite3.Connection, key: str) -> Decision:
+    query = "SELECT * FROM checkpoints WHERE subject = ? ORDER BY id DESC"
+    return Decision(**(db.execute(query, (key,)).fetchone() or {}))
 
 
 def _pages(db: sqlite3.Connection, review: Review, own: Decision) -> dict[Topic, Decision]:
@@ -223,6 +247,7 @@ def _objections(review: Review, pages: dict[Topic, Decision]) -> list[str]:
         if made.status == "rejected":
             refused.setdefault(made.comment, []).append(topic)
     return [
-        f"Rejected before, for {review.subject} ({listed(topics)}): {comment or 'no comment.'}"
+        f"Rejected before, as {review.subject} has it ({listed(topics)}): "
+        + (comment or "no comment.")
         for comment, topics in refused.items()
     ]

@@ -35,7 +35,8 @@ def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -
 def copy(home: Home, ref: str, name: str, author: Author) -> Node:
     """All of a study's versions, with their results, at no cost in space. `ref` is then current."""
     tree = Tree(home)
-    with tree.editing(name):
+    # The original is held too, or a clean-up could remove it meanwhile.
+    with tree.editing_all([name, tree.find(ref).study]):
         tree.check_free(name)
         start = tree.find(ref)
         planned = series.all_of(home, start.study)
@@ -86,7 +87,8 @@ def edit(
     if base.fork is not None:
         notes.append(
             f"{base.ref} is a branch. This edit keeps its interventions but runs from step 0, with "
-            f"no control to compare with. To keep one, edit {base.parent_ref} and branch again."
+            f"no control to compare with. To keep one, edit {tree.shared_history(base)[0].ref} "
+            "and branch again."
         )
     return Edited(**dict(node), changes=differences(parent, version), notes=notes)
 
@@ -130,7 +132,7 @@ def branch(
     if parent.spec.interventions != parent.trunk.spec.interventions:
         notes.append(
             f"{base.ref} is itself a branch, so its interventions apply here too. For a separate "
-            f"arm, branch from {base.parent_ref}."
+            f"arm, branch from {tree.shared_history(base)[0].ref}."
         )
     return Edited(**dict(node), changes=differences(parent, version), notes=notes)
 

@@ -27,7 +27,8 @@ class Operation(Record):
     def in_words(self) -> str:
         kind = f"undo of {self.undoes}" if self.undoes else self.kind
         if not self.name:
-            return f"{kind}: {f'{self.before} to ' * bool(self.before)}{self.after}"
+            before = f", in place of {self.before}" * bool(self.before)
+            return f"{kind}: {self.after} became current{before}"
         moved = f"given to {self.after}" if self.after else f"taken from {self.before}"
         return f"{kind}: {self.name!r} {moved}"
 
@@ -41,8 +42,8 @@ def move(
     name: str | None = None,
     undoes: int | None = None,
 ) -> None:
-    """One that changes nothing is not recorded, since undoing it would seem to fail."""
-    if (before := _position(db, study, name)) == after:
+    """One that changes nothing is not recorded, unless it is an undo, which may be redone."""
+    if (before := _position(db, study, name)) == after and not undoes:
         return
     if not name:
         db.execute("UPDATE studies SET current = ? WHERE name = ?", (after, study))
@@ -81,7 +82,7 @@ def undo(db: sqlite3.Connection, study: str, number: int | None, author: Author)
         )
         query = "SELECT * FROM operations WHERE study = ? AND number = ?"
         row, undone = db.execute(query, (study, row["undoes"])).fetchone(), not undone
-    return found
+    return found.model_copy(update={"undone": True})
 
 
 def latest(db: sqlite3.Connection, study: str, most: int) -> list[Operation]:

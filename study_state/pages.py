@@ -3,6 +3,8 @@
 from collections.abc import Container
 from typing import Literal
 
+from rich.filesize import decimal
+
 from socium.home.allowances import Cap
 from socium.schema import Record, digest
 
@@ -31,11 +33,13 @@ class Timing(Record):
     low: float
     high: float
     basis: str
+    bytes: int
+    """What its steps may take on disk."""
 
     def in_words(self) -> str:
         low, high = _duration(self.low), _duration(self.high)
         span = f"up to {high}" if self.low < 1 or low == high else f"{low} to {high}"
-        return f"Time: {span}. {self.basis}"
+        return f"Time: {span}. {self.basis} Disk: about {decimal(self.bytes, precision=0)}."
 
 
 class Part(Record):
@@ -57,10 +61,14 @@ class Review(Record):
     ref: str
     key: str
     pilot: bool = False
+    twin: str = ""
+    """The key of a version's pilot, or of a pilot's version."""
     pages: list[Page]
     """Approving the last is what lets it run."""
     since: str | None = None
     """The version that its pages' changes are from."""
+    comment: str = ""
+    """With which the person rejected that version."""
     estimate: Estimate | None = None
     timing: Timing | None = None
     cap: Cap = Cap()
@@ -107,6 +115,7 @@ class Review(Record):
                 lines += [f"    {line}" for line in (part.quoted or "").split("\n") if part.quoted]
             if self.timing and page.topic == "dispatch":
                 lines.append(f"- {self.timing.in_words()}")
+                lines += ["! It takes more than a day."] * (self.timing.low > 86_400)
             blocks.append("\n".join(lines + [f"! {line}" for line in page.warnings]))
         return "\n\n".join(blocks)
 

@@ -15,16 +15,18 @@ from socium.behaviors.mixed import members
 from socium.behaviors.perception import view_of
 from socium.behaviors.rule import RuleSpec
 from socium.engine.draws import Draws
+from socium.engine.interventions import in_order
 from socium.engine.items import parts
 from socium.errors import SociumError, Withheld, listed
 from socium.home.allowances import Allowance, Cap
 from socium.population.roster import DrawReport
 from socium.schema import digest
 from socium.study_state import costs, decisions, model_review, pilots
-from socium.study_state.cautions import pitfalls, trimming_warning
+from socium.study_state.cautions import few_replicates, pitfalls, trimming_warning
 from socium.study_state.diff import Change, differences
 from socium.study_state.hindsight import hindsight
 from socium.study_state.pages import Page, Part, Review, Topic
+from socium.study_state.terms import terms_in_words
 from socium.study_state.timing import timing
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
@@ -48,13 +50,14 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
         raise SociumError(
             f"{node.ref} has no policy yet. Train one with `socium study train`, or train_policy."
         )
-    key, (since, changes) = pilots.account(node.key, pilot), _changes(node, version)
+    key, (since, comment, changes) = pilots.account(node.key, pilot), _changes(node, version)
+    root = Tree(version.home).find(f"{node.study}@v1").key
 
     def page(topic: Topic, lines: list[str], warnings: list[str], *more: Part) -> Page:
         own = [change.in_words() for change in changes if _topic(version, change) == topic]
         return Page(
             topic=topic,
-            basis=key if topic == "dispatch" else _basis(version, topic),
+            basis=key if topic == "dispatch" else _basis(version, topic, root),
             parts=[Part(lines=lines), *_code(version, topic), *more],
             changes=cut(own, CHANGES_SHOWN, "more changes"),
             warnings=warnings,
@@ -77,13 +80,15 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
         )
         warnings += model_review.cost_warnings(forecast.unpriced(), estimate, cap, trial)
         warnings += trimming_warning(forecast.trimmed) + model_review.outdated_models(version)
+    design = design_in_words(node, version) + terms_in_words(version) + plan_in_words(version)
     draw, links = version.draw, [version.links[1]] if version.links else []
     return Review(
         ref=node.ref,
         key=key,
         pilot=pilot,
+        twin=pilots.account(node.key, not pilot),
         pages=[
-            page("design", design_in_words(node, version) + plan_in_words(version), []),
+            page("design", design, few_replicates(version)),
             page("population", draw.in_words() + _margins(draw) + links, draw.notes),
             page("data", _reading(version), hindsight(version) + version.bundle.warnings()),
             page("behavior", deciding, [], *prompt),
@@ -91,6 +96,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
             page("dispatch", sending, warnings, *prompt),
         ],
         since=since,
+        comment=comment,
         estimate=estimate,
         timing=timing(version, estimate, pilot),
         cap=cap,
@@ -129,7 +135,7 @@ def design_in_words(node: Node, version: Version) -> list[str]:
             f"and its steps before {node.fork}."
         )
     start = cache(lambda: simulation.setup(0))
-    for index, change in enumerate(spec.interventions):
+    for index, change in in_order(spec.interventions):
         count = None
         with suppress(Withheld):
             count = reached(simulation, index, start()) if change.is_aimed else None
@@ -204,7 +210,7 @@ def _margins(draw: DrawReport) -> list[str]:
         lines.append(f"{variable}: {lead}{', '.join(shares)}.")
     if draw.gaps:
         gaps = listed((f"{gap.cell} ({gap.share:.4%})" for gap in draw.gaps), GAPS_SHOWN)
-        lines.append(f"The targets count people whom the pool lacks: {gaps}.")
+        lines.append(f"Shares of all that the pool lacks: {gaps}.")
     return lines
 
 
@@ -221,7 +227,8 @@ def _code(version: Version, topic: Topic) -> list[Part]:
     return [version.code(f).part for f in _files(version, topic) if f in version.spec.code_files()]
 
 
-def _basis(version: Version, topic: Topic) -> str:
+def _basis(version: Version, topic: Topic, root: str) -> str:
+    """`root` is the key of the study's first version, which its copies share."""
     manifest = version.manifest
     assets = {
         "population": ["roster", "draw"],
@@ -231,27 +238,29 @@ def _basis(version: Version, topic: Topic) -> str:
     names = [*assets.get(topic, []), *(f"file {file}" for file in _files(version, topic))]
     return digest(
         [
-            manifest.origin,
+            root,
             version.spec.model_dump(mode="json", include=_SECTIONS[topic]),
             [manifest.assets.get(name) for name in names],
             manifest.model_dump(mode="json", include={"models"}) if topic == "behavior" else None,
+            # Another scenario has another rule, and other prompts.
+            [version.spec.scenario["kind"], version.spec.scenario_file()] * (topic == "behavior"),
             # Other people or another model can bring hindsight to the same dates.
             hindsight(version) if topic == "data" else None,
         ]
     )
 
 
-def _changes(node: Node, version: Version) -> tuple[str | None, list[Change]]:
-    """From the nearest ancestor that was approved, or else from its parent."""
-    tree, line = Tree(version.home), list[Node]()
+def _changes(node: Node, version: Version) -> tuple[str | None, str, list[Change]]:
+    """From the nearest ancestor that the person decided on, or else from its parent."""
+    tree, line, comment = Tree(version.home), list[Node](), ""
     while node.parent and len(line) < ANCESTORS_SEARCHED:
         line.append(node := tree.find(node.parent_ref))
-        if decisions.approvals(version.home, node.key):
-            line = [node]
+        if seen := decisions.last_seen(version.home, node.key):
+            line, comment = [node], seen.comment * (seen.status == "rejected")
             break
     if not line:
-        return None, []
-    return line[0].version, differences(Version(version.home, line[0].key), version)
+        return None, "", []
+    return line[0].version, comment, differences(Version(version.home, line[0].key), version)
 
 
 def _topic(version: Version, change: Change) -> Topic:

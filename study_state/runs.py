@@ -19,7 +19,7 @@ from socium.llm.dispatch import Dispatcher
 from socium.llm.models import locate
 from socium.schema import Record
 from socium.stats.intervals import replicate_mean
-from socium.study_state import checkpoints, decisions, pilots, timing
+from socium.study_state import checkpoints, decisions, marks, pilots, timing
 from socium.study_state.pages import Topic
 from socium.study_state.series import Series, named
 from socium.study_state.tree import Node, Tree
@@ -125,6 +125,9 @@ def run(home: Home, ref: str, listener: Listener | None = None, pilot: bool = Fa
             except AllowanceSpent:
                 decisions.reopen(home, pilots.account(node.key, pilot))
                 raise
+            if not pilot:
+                with home.transaction() as db:
+                    marks.add(db, node.key, "finished")
     return status(home, node.ref, pilot)
 
 
@@ -146,7 +149,8 @@ def cancel(home: Home, ref: str) -> RunStatus:
     for pilot in (False,) if named(home, ref) else (False, True):
         if status(home, now.ref, pilot).state == "running":
             _job(home, now.ref, pilot).cancel()
-            return status(home, now.ref, pilot)
+            found, said = status(home, now.ref, pilot), "It was asked to stop, and soon will."
+            return found.model_copy(update={"message": said}) if found.state == "running" else found
     raise SociumError(f"{now.ref} is not running (it is {now.state}), so nothing was cancelled.")
 
 
@@ -202,9 +206,10 @@ def _check_approved(checkpoint: decisions.Checkpoint | None, ref: str, pilot: bo
         said = (
             f" It was rejected: {checkpoint.comment}" if checkpoint and checkpoint.comment else ""
         )
+        prices = " at today's prices" * bool(checkpoint and checkpoint.review.cap.cost)
         raise SociumError(
             f"{'The pilot of ' * pilot}{ref} is not approved, so it cannot run. A person must "
-            "approve this exact version at today's prices, when asked in their MCP client or with "
+            f"approve this exact version{prices}, when asked in their MCP client or with "
             f"`socium approve {ref}{' --pilot' * pilot}`.{said}"
         )
 

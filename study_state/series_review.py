@@ -7,9 +7,10 @@ from socium.home.allowances import Cap
 from socium.home.folder import Home
 from socium.schema import digest
 from socium.study_state import model_review, timing
+from socium.study_state.diff import differences
 from socium.study_state.pages import Estimate, Page, Part, Review
 from socium.study_state.review import cut, review
-from socium.study_state.series import Series
+from socium.study_state.series import Cell, Series
 from socium.study_state.tree import Tree
 from socium.study_state.versions import Version
 
@@ -26,16 +27,25 @@ def review_series(home: Home, series: Series) -> Review:
     ]
     members = [own for _, own in reviewed]
     waiting = {member.ref for member in members}
+    start = Tree(home).open(series.base)
+
+    def own_values(cell: Cell) -> str:
+        """An archive's labels could say anything, so its versions speak for themselves."""
+        if not start[1].imported:
+            return cell.in_words()
+        changes = differences(start[1], Tree(home).open(cell.ref)[1])
+        return "; ".join(change.in_words() for change in changes) or "no change"
+
     cells = [
-        f"{cell.ref}{f' against {cell.control}' * bool(cell.control)}: {cell.in_words()}"
+        f"{cell.ref}{f' against {cell.control}' * bool(cell.control)}: {own_values(cell)}"
         + ("." if cell.ref in waiting else " (has run).")
         for cell in series.cells
     ]
     size = f"{len(series.cells):,} cells, with {len(members):,} versions to run"
     opening = f"{_KINDS[series.kind]} of {size}."
     parts = [Part(lines=[opening, *cut(cells, CELLS_SHOWN, "more"), *series.notes])]
-    if series.kind != "suite":
-        base = review(*Tree(home).open(series.base))
+    if series.kind != "suite" or start[1].imported:
+        base = review(*start)
         parts.append(Part(lines=[f"Each is {base.ref} with its own values in place of these:"]))
         parts += [part for t in ("design", "population", "data") for part in base.page(t).parts]
     parts += _ways(reviewed)

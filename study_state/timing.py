@@ -18,15 +18,17 @@ RUNS_REMEMBERED = 5
 # Tokens a second, slow and fast, for a model that has not been timed here.
 _GUESSED = {"embedded": (50, 20_000), "served": (200, 200_000)}
 _LOADING_SECONDS, _BATCH_SECONDS = 60, 86_400
+_BYTES_PER_TOKEN, _RECORD_BYTES = 8, 8192
 
 
 def timing(version: Version, estimate: Estimate | None, pilot: bool) -> Timing:
     steps = 1 if pilot else version.progress()[1] - version.progress()[0]
-    each = _step_seconds(version)
+    each, size = _one_step(version)
     low = steps * (QUICKER * each + SYNC_SECONDS[0])
     high = 1 + steps * (SLOWER * each + SYNC_SECONDS[1])
     if not (estimate and estimate.high.calls and version.llm):
-        return Timing(low=low, high=high, basis="One step was timed on this computer.")
+        basis = "One step was timed on this computer."
+        return Timing(low=low, high=high, basis=basis, bytes=steps * size)
     entry = locate(version.home, version.manifest.models[version.llm.model])
     if rates := _rates(version):
         slow, fast = min(rates) / 2, max(rates) * 3
@@ -36,13 +38,14 @@ def timing(version: Version, estimate: Estimate | None, pilot: bool) -> Timing:
         basis = "That is a guess, until a pilot or a run has timed this model here."
     high += estimate.high.tokens / slow + _LOADING_SECONDS * (entry.backend == "embedded")
     high += steps * _BATCH_SECONDS * entry.batches
-    return Timing(low=low + estimate.low.tokens / fast, high=high, basis=basis)
+    stored = steps * size + _BYTES_PER_TOKEN * estimate.low.tokens
+    return Timing(low=low + estimate.low.tokens / fast, high=high, basis=basis, bytes=stored)
 
 
 def total(timings: Sequence[Timing]) -> Timing:
     bases = dict.fromkeys(each.basis for each in timings)
     low, high = sum(each.low for each in timings), sum(each.high for each in timings)
-    return Timing(low=low, high=high, basis=" ".join(bases))
+    return Timing(low=low, high=high, basis=" ".join(bases), bytes=sum(t.bytes for t in timings))
 
 
 def remember(version: Version, account: str) -> None:
@@ -75,11 +78,11 @@ def _way(version: Version) -> str:
     return digest([place, sorted({spec.way(item, pinned) for item in items}), bool(spec.reasoning)])
 
 
-def _step_seconds(version: Version) -> float:
-    """With the set-up of a replicate spread over its steps."""
+def _one_step(version: Version) -> tuple[float, int]:
+    """Its seconds, with the set-up of a replicate spread over its steps, and its bytes."""
     behavior = version.behavior(None, lambda own: Guessing() if isinstance(own, LlmSpec) else None)
     started = time.perf_counter()
     course = Course.begin(version.run.simulation, 0)
     begun = time.perf_counter()
-    step_files.encoded(course.advance(behavior))
-    return time.perf_counter() - begun + (begun - started) / version.spec.run.steps
+    size = _RECORD_BYTES + sum(map(len, step_files.encoded(course.advance(behavior)).values()))
+    return time.perf_counter() - begun + (begun - started) / version.spec.run.steps, size

@@ -3,7 +3,8 @@
 import re
 import sqlite3
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
 from filelock import FileLock
@@ -117,6 +118,15 @@ class Tree:
         name = checked_name(ref.strip().partition("@")[0], "study")
         (self._home.path / "locks").mkdir(exist_ok=True)
         return FileLock(self._home.path / "locks" / f"{name}.lock")
+
+    @contextmanager
+    def editing_all(self, studies: Iterable[str]) -> Iterator[None]:
+        with ExitStack() as held:
+            for name in sorted(
+                set(studies)
+            ):  # In one order, so that two never wait for each other.
+                held.enter_context(self.editing(name))
+            yield
 
     def check_current(self, ref: str, expected: str | None) -> None:
         """Refuses a change by someone who has not seen the study as it is now."""

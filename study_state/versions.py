@@ -85,7 +85,7 @@ class Version:
 
     @cached_property
     def imported(self) -> Imported | None:
-        return read_imported(self.home.run_folder(self.key))
+        return read_imported(self.home, self.key)
 
     @property
     def stand_ins(self) -> dict[str, str | None]:

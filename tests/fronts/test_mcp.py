@@ -46,7 +46,7 @@ def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
         calls = (await ai.run("vote"))["usage"]["calls"]
         assert calls == approval["estimate"]["low"]["calls"] == 1 + len(server.prompts)
 
-        await ai.call("branch_study", study="vote", **example["branch"])
+        await ai.call("branch_study", study="vote@v1", **example["branch"])
         assert "not approved" in await ai.refused("start_run", study="vote")
         await ai.call("request_approval", study="vote")
         assert min(map(int, (await ai.run("vote"))["usage_by_step"])) == example["branch"]["at"]

@@ -10,6 +10,7 @@ import pytest
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.llm.models import add_model
+from socium.population.importing import import_file
 from socium.reports.reading import summary
 from socium.reports.report import write_report
 from socium.signals.importing import import_sample
@@ -59,7 +60,9 @@ def test_another_home_reproduces_a_study_with_no_pool_source_or_model(
     found = socium(other, "verify", "study")
     assert [found[n]["status"] for n in ("integrity", "metrics", "replay")] == ["passed"] * 3
     ours, theirs = (summary(own, "study", None, "job") for own in (home, other))
-    assert "from the archive a.zip" in theirs.warnings.pop(1) and theirs == ours
+    declared = [line for line in theirs.warnings if "from the archive a.zip" in line]
+    theirs.warnings[:] = [line for line in theirs.warnings if line not in declared]
+    assert len(declared) == 2 and theirs == ours
     assert trace(other, "study", 5, 3) == trace(home, "study", 5, 3)
     assert runs.status(other, "study").usage == runs.status(home, "study").usage
     assert "at a terminal" in Path(write_report(other, "study").path).read_text("utf-8")
@@ -110,7 +113,7 @@ def test_a_public_archive_has_no_persona_or_text_and_still_gives_the_figures(
     public = pack(home, "study", public=True)
     tables, raw = everything(public)
     assert not any(word in tables for word in private) and not any(w in raw for w in private[2:])
-    assert [line.split()[0] for line in public.left_out] == ["The", "Free-text", "Prompts"]
+    assert [line.split()[0] for line in public.left_out] == ["The", "The", "Free-text", "Prompts"]
 
     assert unpack(other, public.path, "person").left_out == public.left_out
     found = verify(other, "study")
@@ -254,3 +257,55 @@ def test_nothing_in_the_home_is_replaced(home, other, write):
     ]
     with pytest.raises(SociumError, match="not a zip file"):
         unpack(other, write("half.zip", "PK"), "person")
+
+
+def reindexed(path, change):
+    contents = entries(path)
+    change(index := json.loads(contents["archive.json"]))
+    return zipped(Path(path), contents | {"archive.json": json.dumps(index)})
+
+
+def test_replies_that_come_without_their_steps_are_declared(home, other, people, server):
+    run_new(home, poll())
+    unpack(
+        other,
+        reindexed(pack(home, "study").path, lambda i: i["versions"][0].update(steps=[0])),
+        "person",
+    )
+    add_model(other, "fake", backend="vllm", model=MODEL, url=server.url)
+    assert "! Replies from the archive study.zip" in checkpoints.request(other, "study").in_words()
+
+
+def test_a_series_from_an_archive_is_shown_by_its_specs_and_not_its_labels(home, other):
+    editing.create(home, "study", town(), "person")
+    plan_sweep(home, "study", {"scenario.threshold": [0.9]}, "person")
+    forged = {"labels": {"scenario.threshold": 0.5}}
+    unpack(
+        other,
+        reindexed(pack(home, "study").path, lambda i: i["series"][0]["cells"][0].update(forged)),
+        "person",
+    )
+    assert "-> 0.9" in checkpoints.request(other, "study@s1").in_words()
+
+
+def test_half_a_character_keeps_an_archive_out(home, other):
+    run_new(home, town())
+    with pytest.raises(SociumError, match="Nothing was unpacked"):
+        unpack(
+            other,
+            reindexed(pack(home, "study").path, lambda i: i.update(left_out=["\ud800"])),
+            "person",
+        )
+
+
+def test_a_public_archive_names_nobody_of_a_small_pool_and_its_metrics_verify(home, other, write):
+    rows = "".join(f"Made-up Person{n},{'AB'[n % 2]}\n" for n in range(8))
+    import_file(home, write("few.csv", "name,side\n" + rows), "few")
+    scenario = {"kind": "sir", "network": {"kind": "homophilous", "by": "side", "degree": 2}}
+    version = run_new(home, town(population={"pool": "few", "size": 8}, scenario=scenario))
+    path = pack(home, "study", public=True).path
+    assert not any(b"Person" in data for data in entries(path).values())
+    unpack(other, path, "person")
+    assert verify(other, "study").metrics.status == "passed"
+    (other.run_folder(version.key) / "imported.json").unlink()
+    assert "imported.json is missing" in verify(other, "study").integrity.problems[0]

@@ -71,3 +71,9 @@ def test_nothing_is_removed_under_a_run_or_beside_a_damaged_version(home):
     home.blobs.path(node.key).write_bytes(b"")
     with pytest.raises(SociumError, match="altered or cut short"):
         cleaning.survey(home)
+
+
+def test_a_study_with_a_damaged_manifest_can_be_removed(home):
+    home.blobs.path(run_new(home, town()).key).write_bytes(b"{")
+    cleaning.remove(home, cleaning.survey(home, "study"))
+    assert Tree(home).names() == []

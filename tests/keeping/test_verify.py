@@ -132,3 +132,23 @@ def test_an_unfinished_run_verifies_as_far_as_it_goes(home):
         runs.run(home, "study", runs.Listener(lambda: runs.cancel(home, "study")))
     found = verify(home, "study@v1")
     assert found.passed and 0 < found.replay.checked == runs.status(home, "study").steps_done < 6
+
+
+@pytest.mark.parametrize("branched", [False, True])
+def test_the_loss_of_a_whole_run_is_named(home, branched):
+    version = run_new(home, town())
+    if branched:
+        run_branch(home, "study", 3)
+    shutil.rmtree(folder := home.run_folder(version.key))
+    found = verify(home, "study")
+    assert not found.passed and str(folder) in found.integrity.problems[0]
+    runs.run(home, "study@v1")
+    assert verify(home, "study").passed
+
+
+def test_a_gap_hides_no_other_damage(home):
+    panel = run_new(home, town()).panel
+    shutil.rmtree(panel.path(0, 4, ""))
+    panel.path(0, 1, "panel.parquet").write_bytes(b"")
+    found = verify(home, "study")
+    assert (found.integrity.failures, found.metrics.status) == (2, "partly checked")

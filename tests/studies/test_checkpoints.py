@@ -77,7 +77,7 @@ def test_the_pages_show_margins_gaps_and_leakage(home, write, people, server):
     editing.create(home, "study", poll(population=population), "assistant")
     shown = checkpoints.request(home, "study")
     assert "Farmer 67.0% (target 60.0%)" in shown.in_words(["population"])
-    assert "pool lacks: job Pilot (10.0000%)" in shown.in_words(["population"])
+    assert "the pool lacks: job Pilot (10.0000%)" in shown.in_words(["population"])
     assert "! Hindsight" in shown.in_words(["data"]) and "Farmer" not in shown.in_words(["data"])
 
 
@@ -231,6 +231,7 @@ def test_auto_mode_never_overrides_the_person(home, people, server):
     assert "rejected" in auto.settle(home, edited(home, {"run.seed": 2}))[1]
     sweep = plan_sweep(home, "study", {"run.seed": [5, 6]}, "assistant")
     assert "rejected" in automatically(home, sweep.ref)[1]
+    approve(home, editing.create(home, "other", town(), "person").ref)
     assert auto.settle(home, edited(home, {"population.size": 99}))[0].status == "approved"
     auto.switch_off(home)
     assert checkpoints.request(home, "study").open() == ALL
@@ -262,3 +263,52 @@ def test_auto_mode_shows_in_every_report_that_rests_on_it(home):
     ):
         assert AUTO in Path(write_report(home, ref, against=against).path).read_text("utf-8")
     assert AUTO not in write_report(home, "watched").warnings
+
+
+def test_a_version_and_its_pilot_answer_for_each_other(home, people, server):
+    editing.create(home, "study", poll(), "assistant")
+    decisions.decide(home, checkpoints.request(home, "study", pilot=True), True, "terminal")
+    checkpoints.reject(home, "study", "terminal", "Send nobody's persona.")
+    with pytest.raises(SociumError, match="not approved"):
+        runs.run(home, "study", pilot=True)
+    auto.switch_on(home, Budget(calls=10_000), None, "--yes")
+    shown, note = auto.settle(home, checkpoints.request(home, "study", pilot=True))
+    assert shown.status == "pending" and "rejected" in note
+    assert "Send nobody's persona." in shown.in_words()
+
+
+def test_a_rejection_pauses_auto_mode_until_the_person_approves_again(home):
+    editing.create(home, "study", town(), "assistant")
+    auto.switch_on(home, Budget(calls=1), None, "--yes")
+    checkpoints.reject(home, "study", "terminal", "Too few.")
+    edited(home, {"scenario.density": 0.5})
+    shown, note = auto.settle(home, edited(home, {"question": "Other words?"}))
+    assert shown.status == "pending" and "rejected study@v1" in note
+    assert "since v1: scenario.density" in shown.in_words() and "Too few." in shown.in_words()
+    approve(home, "study")
+    assert auto.settle(home, edited(home, {"run.seed": 3}))[0].status == "approved"
+    shown, note = auto.settle(home, edited(home, {"run.steps": 10**5, "run.replicates": 10**4}))
+    assert "over 1 h" in note and "! It takes more than a day." in shown.in_words()
+
+
+def test_auto_mode_adds_nothing_to_a_budget_that_the_person_granted(home, people, server):
+    with pytest.raises(SociumError, match="paused at its cap"):
+        run_new(home, poll(budget={"calls": 20}))
+    auto.switch_on(home, Budget(calls=10_000), None, "--yes")
+    assert "only once" in auto.settle(home, checkpoints.request(home, "study"))[1]
+
+
+def test_another_scenario_reopens_the_behaviour_and_a_copy_keeps_its_approvals(home):
+    approve(home, editing.create(home, "study", town(), "assistant").ref)
+    editing.copy(home, "study", "copy", "person")
+    assert edited(home, {"run.seed": 2}, "copy").open() == ["design", "dispatch"]
+    shown = edited(home, {"scenario.kind": "sir"})
+    assert shown.open() == ["design", "behavior", "dispatch"]
+    assert "beta: The rule's chance that a telling converts." in shown.in_words()
+
+
+def test_a_no_from_a_pipe_approves_nothing(home):
+    editing.create(home, "study", town(), "assistant")
+    command = [*SOCIUM, "approve", "study", "--home", str(home.path)]
+    assert subprocess.run(command, input=b"n\n", capture_output=True).returncode == 1
+    assert runs.status(home, "study").approval is None

@@ -1,6 +1,9 @@
 """The person's decisions, at a terminal."""
 
+import os
+import select
 import sys
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -35,7 +38,9 @@ Only = Annotated[
 def _approve(
     home: Home, study: Subject = None, yes: Yes = False, pilot: Pilot = False, only: Only = None
 ) -> Output:
-    """Show a version's open checkpoints and approve them."""
+    """Show a version's open checkpoints and approve them. It asks first if it has a terminal."""
+    if not yes and _piped_no():
+        raise SociumError("Nothing was approved, because the input says no.")
     ref, pilot = _chosen(home, study, pilot)
     checkpoint = checkpoints.request(home, ref, pilot)
     review, topics = checkpoint.review, [] if checkpoint.review.is_code else _topics(only)
@@ -73,14 +78,15 @@ def _auto_on(
     cost: Annotated[float | None, Option(help="The cap, in your prices' currency.")] = None,
     calls: Annotated[int | None, Option(help="The cap on model calls.")] = None,
     tokens: Annotated[int | None, Option(help="The cap on tokens.")] = None,
+    hours: Annotated[float, Option(help="A longer run still needs you.")] = auto.HOURS,
     yes: Yes = False,
 ) -> Output:
     """Switch auto mode on, with one cap on all that it approves."""
     cap = parse(Budget, {"cost": cost, "calls": calls, "tokens": tokens})
-    show(err, auto.offer(home, cap, study))
+    show(err, auto.offer(home, cap, study, hours))
     if not yes:
         confirm("auto mode", "")
-    return _mode(auto.switch_on(home, cap, study, route(yes)))
+    return _mode(auto.switch_on(home, cap, study, route(yes), hours))
 
 
 @command(auto_app, "off")
@@ -141,6 +147,14 @@ def _shown_and_approved(
             review.subject, f", or run `socium approve {review.ref}{' --pilot' * review.pilot}`"
         )
     return decisions.decide(home, checkpoint, True, route(yes), only=only)
+
+
+def _piped_no() -> bool:
+    """Only what is there already is read, since a pipe may stay open and silent."""
+    with suppress(OSError, ValueError):
+        if not sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0]:
+            return os.read(sys.stdin.fileno(), 80).strip().lower() in (b"n", b"no")
+    return False
 
 
 def _chosen(home: Home, study: str | None, pilot: bool) -> tuple[str, bool]:

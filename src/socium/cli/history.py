@@ -33,7 +33,7 @@ def _log(
     if log.more_before:
         lines.append(f"For earlier versions, add --before {log.more_before}, or --all.")
     lines += [f"{s.ref}: a {s.kind} of {s.base}, with {s.cells:,} cells." for s in log.series]
-    lines += ["", "Operations"] + [
+    lines += ["", "Operations" if whole else "Last operations (--all gives every one)"] + [
         f"{o.number:>3}  {o.created_at:%Y-%m-%d %H:%M}  {o.author:9}  {o.in_words()}"
         + " (undone)" * o.undone
         for o in log.operations
@@ -110,7 +110,7 @@ def _copy(home: Home, study: StudyArgument, name: str) -> Output:
 
 
 def _drawn(log: Log) -> Iterator[tuple[str, str]]:
-    """A version's last edit goes on in its column, so that a long chain does not drift right."""
+    """A chain of edits stays in the first column, so that a long one does not drift right."""
     shown, children = (
         {e.version for e in log.versions},
         defaultdict[str | None, list[LogEntry]](list),
@@ -123,7 +123,7 @@ def _drawn(log: Log) -> Iterator[tuple[str, str]]:
         marks = [*entry.names, *["current"] * (entry.version == log.current)]
         yield lead + entry.version + f" ({', '.join(marks)})" * bool(marks), _about(entry)
         own = children[entry.version]
-        trunk = [child for child in own if child.fork is None][-1:]
+        trunk = [child for child in own if child.fork is None and not indent][-1:]
         stack += [(indent, indent, child) for child in trunk]
         for place, child in enumerate(reversed([c for c in own if c not in trunk])):
             corner, rail = ("├─ ", "│  ") if trunk or place else ("└─ ", "   ")

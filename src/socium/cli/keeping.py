@@ -1,6 +1,7 @@
 """Verifying, archiving and cleaning up."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -34,7 +35,8 @@ def _verify(
         ("Metrics", found.metrics, "steps give their metrics again from the panel"),
         ("Replay", found.replay, "steps come out the same from their stored actions"),
     ):
-        lines.append(f"{title}: {finding.status}. {finding.checked:,} {passed}.")
+        faults = f" Problems: {finding.failures:,}." * bool(finding.failures)
+        lines.append(f"{title}: {finding.status}.{faults} {finding.checked:,} {passed}.")
         lines += [f"  {line}" for line in finding.problems + finding.unchecked]
         unlisted = finding.failures - len(finding.problems)
         lines += [f"  And {unlisted:,} more problems."] * bool(unlisted)
@@ -53,10 +55,11 @@ def _clean(
     if not shown.heaps and not shown.study:
         return Output(shown, ["There is nothing to remove."])
     if shown.study:
-        show(err, f"{shown.study} and its {len(shown.versions):,} versions would be gone for good.")
+        show(err, f"This removes {shown.study} for good. Versions: {len(shown.versions):,}.")
     for heap in shown.heaps:
-        paths = listed((path.relative_to(home.path) for path in heap.paths), 3)
-        show(err, f"{heap.what}: {decimal(heap.bytes)}, in {paths}.")
+        places = Counter(path.relative_to(home.path).parts[0] for path in heap.paths)
+        paths = listed(f"{count:,} in {place}" for place, count in places.items())
+        show(err, f"{heap.what}: {decimal(heap.bytes)} (files and folders: {paths}).")
     if not (yes or (sys.stdin.isatty() and typer.confirm("Remove all that?", err=True))):
         return Output(shown, ["Nothing was removed. To remove that, answer yes or pass --yes."])
     size = decimal(sum(heap.bytes for heap in shown.heaps))

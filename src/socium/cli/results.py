@@ -67,6 +67,7 @@ def _compare(home: Home, a: StudyArgument, b: StudyArgument, by: By = None) -> O
     """Show B minus A at each step, paired agent by agent."""
     found = compare(home, a, b, by)
     order, blocks = [group.name for group in found.groups], list[Block]()
+    called = {group.name: group.label for group in found.groups}
 
     def row(e: Effect) -> tuple[str, ...]:
         levels = wording.level(e, e.a), wording.level(e, e.b)
@@ -74,7 +75,8 @@ def _compare(home: Home, a: StudyArgument, b: StudyArgument, by: By = None) -> O
 
     for measure, share in {effect.measure: effect.share for effect in found.effects}.items():
         own = sorted(
-            thinned(found.effects, [measure], STEPS_SHOWN), key=lambda e: order.index(e.group)
+            thinned(found.effects, [measure], STEPS_SHOWN // (5 if by else 1)),
+            key=lambda e: order.index(e.group),
         )
         headings = [
             "Group",
@@ -86,21 +88,21 @@ def _compare(home: Home, a: StudyArgument, b: StudyArgument, by: By = None) -> O
         ]
         blocks += [
             measure,
-            table(headings, [(e.group, e.step, *row(e)) for e in own if _defined(e)]),
+            table(headings, [(called[e.group], e.step, *row(e)) for e in own if _defined(e)]),
             "",
         ]
-    if found.effects[-1].step >= STEPS_SHOWN:
+    if found.effects[-1].step >= STEPS_SHOWN // (5 if by else 1):
         blocks += ["Evenly spaced steps are shown, and --json gives them all.", ""]
     if any(effect not in found.effects for effect in found.endpoints):
         rows = [
-            (e.measure, e.group, *row(e), e.pairing and f"{e.pairing:.1f}")
+            (e.measure, called[e.group], *row(e), e.pairing and f"{e.pairing:.1f}")
             for e in found.endpoints
             if _defined(e)
         ]
         headings = ["Endpoint", "Group", found.a, found.b, "Difference", "95% interval", "Pairing"]
         blocks += [table(headings, rows), wording.PAIRING, ""]
     same = [
-        f"Identical in both: {g.name} ({g.agents:,} agents)." for g in found.groups if g.identical
+        f"Identical in both: {g.label} ({g.agents:,} agents)." for g in found.groups if g.identical
     ]
     return Output(found, [*blocks, *same, found.interval, *notes(found.warnings)])
 

@@ -80,8 +80,9 @@ def _status(home: Home, study: AnyStudy = None, pilot: Pilot = False) -> Output:
         )
         for s in statuses
     ]
-    shown = table(["Version", "Approval", "Run", "Steps", "Model calls"], rows)
-    messages = [f"{s.ref}: {text}" for s in statuses for text in (s.message, s.comment) if text]
+    shown = table(["Version", "Approval", "Run", "Own steps, all replicates", "Model calls"], rows)
+    messages = [f"{s.ref}: {s.message}" for s in statuses if s.message]
+    messages += [f"Your comment on {s.ref}: {s.comment}" for s in statuses if s.comment]
     messages += [
         f"{s.ref} had a heartbeat {time.time() - s.heartbeat_at.timestamp():,.0f} s ago."
         for s in statuses

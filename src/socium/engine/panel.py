@@ -63,12 +63,19 @@ class Panel:
         self.fork = fork
 
     def next_step(self, replicate: int) -> int:
-        folder = self._folder / f"replicate-{replicate}"
-        stored = {path.name for path in folder.glob("step-" + "[0-9]" * 6)}
-        for step in range(self.fork, self.fork + len(stored)):
-            if _name(step) not in stored:
-                raise Damaged(f"{folder / _name(step)} is missing. {RESTORE}")
+        stored = self.own_steps(replicate)
+        for step, found in enumerate(stored, self.fork):
+            if step != found:
+                raise Damaged(
+                    f"{self._step_folder(replicate, step)} is missing. {RESTORE} Or delete the "
+                    "later steps beside it and run the version again, which repeats no model call."
+                )
         return self.fork + len(stored)
+
+    def own_steps(self, replicate: int) -> list[int]:
+        """Those that are there, even after a gap."""
+        folders = (self._folder / f"replicate-{replicate}").glob("step-" + "[0-9]" * 6)
+        return sorted(int(folder.name.removeprefix("step-")) for folder in folders)
 
     def stored_steps(self, replicate: int) -> int:
         """Fewer than `next_step` for a branch whose parent has not got to the fork."""

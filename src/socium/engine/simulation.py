@@ -9,9 +9,18 @@ from socium.engine.interventions import Intervention, briefing_at, settings_at
 from socium.engine.networks import Links, Network, NetworkSpec, connect
 from socium.engine.scenario import Scenario
 from socium.engine.state import State, followed_by
+from socium.errors import Withheld
 from socium.population.roster import Roster
 from socium.schema import Section, parse
 from socium.signals.bundle import Bundle
+
+
+@dataclass(frozen=True)
+class _Absent:
+    reason: str
+
+    def __getattr__(self, name: str) -> Any:
+        raise Withheld(self.reason)
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,12 @@ class Simulation:
 
     def placed(self, state: State, replicate: int) -> State:
         """With what is never stored, since it never changes."""
-        return replace(state, founders=len(self.roster), network=self.network(replicate))
+        network: Any
+        try:
+            network = self.network(replicate)
+        except Withheld as reason:  # Most measures can be worked out without it.
+            network = _Absent(str(reason))
+        return replace(state, founders=len(self.roster), network=network)
 
     def network(self, replicate: int) -> Network | None:
         if not isinstance(wanted := getattr(self.params, "network", None), NetworkSpec):

@@ -18,6 +18,10 @@ CREATE TABLE IF NOT EXISTS series (
     study TEXT NOT NULL, number INTEGER NOT NULL, key TEXT NOT NULL UNIQUE, body TEXT NOT NULL,
     PRIMARY KEY (study, number));
 
+-- What a version's run folder must hold, kept here so that the loss of that folder shows.
+CREATE TABLE IF NOT EXISTS marks (
+    key TEXT NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (key, mark));
+
 -- The last row for a subject stands. A subject is a version, a pilot, a series or a file of code.
 CREATE TABLE IF NOT EXISTS checkpoints (
     id INTEGER PRIMARY KEY, subject TEXT NOT NULL, status TEXT NOT NULL, route TEXT,
@@ -28,9 +32,11 @@ CREATE TABLE IF NOT EXISTS pages (
     id INTEGER PRIMARY KEY, basis TEXT NOT NULL, status TEXT NOT NULL, route TEXT NOT NULL,
     comment TEXT NOT NULL, decided_at TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS pages_by_basis ON pages (basis, id);
+-- `since` is the last decided checkpoint before it began.
 CREATE TABLE IF NOT EXISTS auto_modes (
     id INTEGER PRIMARY KEY, study TEXT, calls INTEGER, tokens INTEGER, cost REAL,
-    route TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT);
+    hours REAL NOT NULL, since INTEGER NOT NULL, route TEXT NOT NULL, started_at TEXT NOT NULL,
+    ended_at TEXT);
 
 -- What is left to spend. One that is `within` another spends from both.
 CREATE TABLE IF NOT EXISTS allowances (

@@ -15,14 +15,14 @@ from socium.population.fit import FitRow
 from socium.workflows.series_results import CellResult
 
 # Distinct under the common kinds of colour blindness.
-BLUE, ORANGE, GREY, INK = "#0b66a8", "#d9600b", "#98a1ab", "#1d2733"
-PALETTE = [BLUE, ORANGE, "#009e73", "#cc79a7", INK, "#56b4e9", "#e69f00", GREY]
+BLUE, ORANGE, GREEN, GREY, INK = "#0b66a8", "#d9600b", "#009e73", "#98a1ab", "#1d2733"
+PALETTE = [BLUE, ORANGE, GREEN, "#cc79a7", INK, "#56b4e9", "#e69f00", GREY]
 WIDTH, HEIGHT, ROW = 360, 210, 19
 MOST_POINTS = 24
 
 
 def trajectories(
-    arms: Mapping[str, Sequence[Point]], title: str, days: Sequence[str], fork: int | None
+    arms: Mapping[str, Sequence[Point]], title: str, days: Sequence[str], starts: Sequence[int]
 ) -> str:
     rows = [{"arm": arm, **p.model_dump()} for arm, points in arms.items() for p in points]
     for row in (row for row in rows if row["share"] and row["low"] is not None):
@@ -40,7 +40,7 @@ def trajectories(
         _only(base, "arm", arm).mark_line(point=steps <= MOST_POINTS, strokeWidth=2).encode(y)
         for arm in reversed(list(arms))
     ]
-    return _svg(alt.layer(band, *lines, *_fork_mark(fork)), title, HEIGHT)
+    return _svg(alt.layer(band, *lines, *_marks(starts)), title, HEIGHT)
 
 
 def effects(
@@ -48,7 +48,7 @@ def effects(
     groups: Mapping[str, str],
     title: str,
     days: Sequence[str],
-    fork: int | None,
+    starts: Sequence[int],
 ) -> str:
     """`groups` has each one's label."""
     few, places = found[-1].step < MOST_POINTS, {name: n for n, name in enumerate(groups)}
@@ -61,7 +61,7 @@ def effects(
         for e in found
     ]
     base = _chart(rows).encode(
-        _step_axis(found[-1].step + 1, days), _colour("group", groups.values(), [INK, ORANGE, GREY])
+        _step_axis(found[-1].step + 1, days), _colour("group", groups.values(), [INK, GREEN, GREY])
     )
     y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="~f"))
     spread = base.mark_rule(strokeWidth=1.8) if few else base.mark_area(opacity=0.14)
@@ -70,7 +70,7 @@ def effects(
         (base.mark_point(filled=True, size=42, opacity=1) if few else base.mark_line()).encode(y),
         spread.encode(y="low:Q", y2="high:Q"),
     ]
-    return _svg(alt.layer(*layers, *_fork_mark(fork)), title, HEIGHT)
+    return _svg(alt.layer(*layers, *_marks(starts)), title, HEIGHT)
 
 
 def sweep(cells: Sequence[CellResult], title: str) -> str:
@@ -134,7 +134,7 @@ def model_against_people(shares: Sequence[Share], title: str) -> str:
 
 
 def fit(found: Sequence[FitRow]) -> str:
-    sides = {"Target": "target", "Agents": "achieved", "Pool, before raking": "pool"}
+    sides = {"Target (tick)": "target", "Agents": "achieved", "Pool, before raking": "pool"}
     rows = [
         {"row": _row_name(row.variable, row.level), "what": what, "value": getattr(row, side)}
         for row in found
@@ -196,12 +196,16 @@ def _row_name(field: str, level: str) -> str:
     return f"{field.replace('_', ' ')}: {level}" if field else level
 
 
-def _fork_mark(fork: int | None) -> list[alt.Chart]:
-    if fork is None:
+def _marks(starts: Sequence[int]) -> list[alt.Chart]:
+    """A line before each step at which an intervention begins."""
+    if not starts:
         return []
-    base = _chart([{"step": fork - 0.5}]).encode(x="step:Q")
-    label = base.mark_text(text="branch", dy=-7, color="#5b6672")
-    return [base.mark_rule(color=GREY, strokeDash=[4, 3]), label.encode(y=alt.value(0))]
+    lines, first = (
+        _chart([{"step": step - 0.5} for step in steps]).encode(x="step:Q")
+        for steps in (starts, starts[:1])
+    )
+    label = first.mark_text(text="intervention" + "s" * (len(starts) > 1), dy=-7, color="#5b6672")
+    return [lines.mark_rule(color=GREY, strokeDash=[4, 3]), label.encode(y=alt.value(0))]
 
 
 def _svg(layers: Any, title: str, height: int, width: int = WIDTH) -> str:

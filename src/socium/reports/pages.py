@@ -1,9 +1,11 @@
 """Writing a report as a single HTML file that needs no network."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from socium import __version__
 from socium.home.disk import write_atomic
@@ -21,6 +23,11 @@ class Written(Record):
     warnings: list[str]
 
 
+def _commands(text: str) -> Markup:
+    """Escaped, with Socium's commands set as code."""
+    return Markup(re.sub(r"`(socium [\w -]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def write_page(template: str, path: Path, /, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("socium.reports", "templates"),
@@ -31,5 +38,6 @@ def write_page(template: str, path: Path, /, **values: Any) -> str:
     )
     environment.globals |= {"words": wording, "money": money, "socium_version": __version__}
     environment.filters["count"] = "{:,}".format
+    environment.filters["commands"] = _commands
     write_atomic(path := path.resolve(), environment.get_template(template).render(values).encode())
     return str(path)

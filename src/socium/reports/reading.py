@@ -57,7 +57,10 @@ def read(home: Home, ref: str, against: str | None, by: str | None) -> Reading:
     node, version = finished(home, ref)
     own, control = results(home, node.ref), control_for(home, node, against)
     if by and not control:
-        raise SociumError(f"Subgroups are for effects, and {node.ref} is set against no version.")
+        raise SociumError(
+            f"Subgroups are for effects, and {node.ref} is set against no version. Name one, or "
+            "join its panel and roster in SQL, or give it a metric with `where`."
+        )
     comparison = compare(home, control, node.ref, by) if control else None
     shared = {point.measure for point in (comparison.effects if comparison else own.points)}
     known = [m for m in version.run.simulation.scenario_at(0).measures() if m.name in shared]
@@ -66,6 +69,11 @@ def read(home: Home, ref: str, against: str | None, by: str | None) -> Reading:
     if comparison:
         others = [w for w in comparison.warnings if w.removeprefix(f"{node.ref}: ") not in warnings]
         warnings += others
+    elif node.fork is not None and version.spec.interventions != version.trunk.spec.interventions:
+        warnings.append(
+            f"No version has the steps that {node.ref} adds without its interventions, so no "
+            "effect is given. Extend the control too, and set this against it."
+        )
     findings = wording.findings(
         endpoints(measures), own, comparison, not version.scenario.interacting
     )
@@ -86,22 +94,34 @@ def series_alone(home: Home, ref: str, against: str | None, by: str | None) -> S
     return series
 
 
-def thinned(points: Sequence[Any], measures: Container[str], most: int = MOST_STEPS) -> list[Any]:
+def thinned(
+    points: Sequence[Any],
+    measures: Container[str],
+    most: int = MOST_STEPS,
+    also: Container[int] = (),
+) -> list[Any]:
     last = points[-1].step if points else 0
     every = math.ceil((last + 1) / most)
-    return [p for p in points if (last - p.step) % every == 0 and p.measure in measures]
+    return [
+        p
+        for p in points
+        if p.measure in measures and (p.step in also or (last - p.step) % every == 0)
+    ]
 
 
 def _of_version(found: Reading, by: str | None) -> Summary:
     own, comparison, names = found.own, found.comparison, {m.name for m in found.measures}
-    effects = thinned(comparison.effects if comparison else [], names, 3 if by else MOST_STEPS)
+    starts = sorted({change.at for change in found.version.spec.interventions})[-3:] * (not by)
+    effects = thinned(
+        comparison.effects if comparison else [], names, 3 if by else MOST_STEPS, starts
+    )
     return Summary(
         ref=own.ref,
         against=comparison.a if comparison else None,
         findings=found.findings,
         warnings=found.warnings,
         interval=(comparison or own).interval,
-        points=thinned(own.points, names),
+        points=thinned(own.points, names, also=starts),
         effects=[e for e in effects if not e.low == e.high == e.value == 0],
         endpoints=[*(comparison or own).endpoints] * found.version.scenario.interacting,
         groups=comparison.groups if comparison else [],
@@ -129,6 +149,9 @@ def _of_series(home: Home, series: Series) -> Summary:
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
+        if value.get("share") is True and value.get("low") is not None:
+            least = -1 if "group" in value else 0  # An effect has a group.
+            value = value | {"low": max(value["low"], least), "high": min(value["high"], 1)}
         return {key: _rounded(part) for key, part in value.items()}
     if isinstance(value, list):
         return [_rounded(part) for part in value]

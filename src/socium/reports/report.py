@@ -42,8 +42,7 @@ def write_report(
     control, baseline = Tree(home).open(comparison.a) if comparison else (None, None)
     arms = {_arm_name(control): trajectories(baseline.run)} if control and baseline else {}
     arms[_arm_name(node)] = own
-    forks = [n.fork for n in (node, control) if n and n.fork is not None]
-    fork = min(forks) if forks and (not comparison or comparison.exact) else None
+    starts = _starts(version, baseline)
     days, groups = _day_labels(version), comparison.groups if comparison else []
     main = {g.name: g.label for g in groups if g.name in (EVERYONE, REACHED, NOT_REACHED)}
 
@@ -55,7 +54,7 @@ def write_report(
 
     def figures(measure: Measure) -> list[str]:
         points = {a: [p for p in r.points if p.measure == measure.name] for a, r in arms.items()}
-        drawn = [charts.trajectories(points, f"{measure.label}, all agents", days, fork)]
+        drawn = [charts.trajectories(points, f"{measure.label}, all agents", days, starts)]
         if comparison:
             effects = [
                 e for e in comparison.effects if e.measure == measure.name and e.group in main
@@ -63,7 +62,7 @@ def write_report(
             title = (
                 f"{comparison.b} minus {comparison.a}" + ", in percentage points" * measure.share
             )
-            drawn.append(charts.effects(effects, main, title, days, fork))
+            drawn.append(charts.effects(effects, main, title, days, starts))
         return drawn
 
     def realism_figures(score: Realism) -> list[str]:
@@ -102,6 +101,12 @@ def write_report(
         spec=dump(version.spec.model_dump(mode="json")),
     )
     return Written(ref=node.ref, path=path, findings=found.findings, warnings=found.warnings)
+
+
+def _starts(version: Version, control: Version | None) -> list[int]:
+    """The steps at which an intervention begins that the two do not share."""
+    ours, theirs = version.spec.interventions, control.spec.interventions if control else []
+    return sorted({c.at for c in (*ours, *theirs) if c not in ours or c not in theirs})
 
 
 def _arm_name(node: Node) -> str:

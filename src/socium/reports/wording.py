@@ -80,6 +80,7 @@ def findings(
     if comparison and all(group.identical for group in comparison.groups):
         said = f"There is no difference from {comparison.a}, for any agent at any step."
         luck = any(effect.low is None or effect.low < 0 for effect in comparison.endpoints)
+        luck = luck and not any("change nothing here" in line for line in comparison.warnings)
         return [said + " Other draws might have shown one." * (luck and comparison.exact)]
     topics: dict[tuple[str, bool], list[Endpoint]] = {}
     for end in ends:
@@ -159,10 +160,11 @@ def _effect(ends: Sequence[Endpoint], comparison: Comparison, aimed: bool) -> st
 
 def _spillover(end: Endpoint, comparison: Comparison) -> str:
     direct, others = (effects_on(comparison, end)[group] for group in (REACHED, NOT_REACHED))
+    label = next(group.label for group in comparison.groups if group.name == REACHED)
     return (
         f"That is {difference(direct, direct.value)} ({difference_interval(direct)}) among the "
-        f"agents whom the intervention was aimed at, and {difference(others, others.value)} "
-        f"({difference_interval(others)}) among the others."
+        f"agents {'who ' * label.startswith('Heard')}{_lowered(label)}, and "
+        f"{difference(others, others.value)} ({difference_interval(others)}) among the others."
     )
 
 

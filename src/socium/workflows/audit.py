@@ -100,7 +100,6 @@ def verify(
         on_version(node.ref)
         with files.noting(node.ref):
             version = Version(home, node.key)
-            _check_parent(home, node, version)
             files.run(node.ref, integrity.probes(node, version, seen))
             for tally, check in ((metrics, _check_metrics), (replay, _check_replay)):
                 tally.run(node.ref, _for_each_step(node, version, check))
@@ -143,11 +142,6 @@ def _sources(home: Home) -> list[Probe]:
         *(partial(pools.check, name) for name in pools.names()),
         *(partial(signals.check, name) for name in signals.names()),
     ]
-
-
-def _check_parent(home: Home, node: Node, version: Version) -> None:
-    if node.parent and Tree(home).find(node.parent_ref).key != version.manifest.parent:
-        raise Damaged(f"{home.database} gives {node.ref} another parent than it has.")
 
 
 def _for_each_step(

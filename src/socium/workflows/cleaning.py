@@ -4,10 +4,9 @@ import json
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
-from socium.errors import SociumError
+from socium.errors import Damaged, SociumError
 from socium.home.folder import Home
 from socium.home.jobs import Job
 from socium.schema import Record
@@ -42,7 +41,7 @@ def survey(home: Home, study: str | None = None, cache: bool = False) -> Cleanup
     tree = Tree(home)
     study = study and tree.find(study).study
     kept = {path for name in tree.names() if name != study for path in _paths(home, name)}
-    own = set(_paths(home, study)) if study else set()
+    own = set(_paths(home, study, leaving=True)) if study else set()
     folders = list(home.path.glob("runs/*"))
     running = {folder for folder in folders if Job(folder).is_running()}
     if running & own - kept or (running and cache):
@@ -71,9 +70,7 @@ def survey(home: Home, study: str | None = None, cache: bool = False) -> Cleanup
 def remove(home: Home, shown: Cleanup) -> Cleanup:
     """Reached only from the command line, once the person has seen `shown`."""
     tree = Tree(home)
-    with ExitStack() as locks:
-        for name in tree.names():
-            locks.enter_context(tree.editing(name))
+    with tree.editing_all(tree.names()):
         now = survey(home, shown.study, shown.cache)
         if now.versions != shown.versions:
             raise SociumError(f"{shown.study} changed meanwhile, so nothing was removed.")
@@ -96,7 +93,7 @@ def _forget(home: Home, study: str) -> None:
         db.execute("DELETE FROM studies WHERE name = ?", (study,))
         for table in ("versions", "names", "operations", "series"):
             db.execute(f"DELETE FROM {table} WHERE study = ?", (study,))
-        keyed = {"checkpoints": "subject"} | dict.fromkeys(
+        keyed = {"checkpoints": "subject", "marks": "key"} | dict.fromkeys(
             ("allowances", "spending", "paces"), "account"
         )
         for table, key in keyed.items():
@@ -111,12 +108,17 @@ def _accounts(home: Home, study: str) -> Iterator[str]:
         yield from (node.key, account(node.key, pilot=True))
 
 
-def _paths(home: Home, study: str) -> Iterator[Path]:
-    """A manifest that cannot be read stops the clean-up, since it may name anything."""
+def _paths(home: Home, study: str, leaving: bool = False) -> Iterator[Path]:
+    """A damaged manifest that stays stops the clean-up, since it may name anything."""
     yield from map(home.run_folder, _accounts(home, study))
     for node in Tree(home).nodes(study):
-        version = Version(home, node.key)
-        keys = (node.key, *version.manifest.assets.values(), *version.stand_ins.values())
+        keys: list[str | None] = [node.key]
+        try:
+            version = Version(home, node.key)
+            keys += [*version.manifest.assets.values(), *version.stand_ins.values()]
+        except Damaged:
+            if not leaving:
+                raise
         yield from (home.blobs.path(key) for key in keys if key)
 
 

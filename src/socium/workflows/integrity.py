@@ -7,8 +7,8 @@ from functools import partial
 from socium.engine import step_files
 from socium.errors import RESTORE, Damaged, SociumError
 from socium.home.jobs import Job
-from socium.study_state import pilots
-from socium.study_state.tree import Node
+from socium.study_state import marks, pilots
+from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
 Probe = Callable[[], object]
@@ -23,9 +23,11 @@ def probes(node: Node, version: Version, seen: set[str]) -> Iterator[Probe]:
         if (blob := version.stand_ins.get(key, key)) and blob not in seen:
             seen.add(blob)
             yield partial(home.blobs.get, blob)
+    yield partial(_check_assets, version)
     yield Job(home.run_folder(pilots.account(version.key, pilot=True))).status
     yield partial(pilots.trial, version)
-    yield partial(_check_complete, version, Job(folder))
+    yield Job(folder).status
+    yield partial(_check_complete, version)
     for replicate, step in own_steps(version):
         yield partial(_check_step, version, replicate, step)
     if version.llm and not version.roster_is_withheld:
@@ -35,13 +37,14 @@ def probes(node: Node, version: Version, seen: set[str]) -> Iterator[Probe]:
 
 def own_steps(version: Version) -> Iterator[tuple[int, int]]:
     for replicate in range(version.spec.run.replicates):
-        steps = range(version.panel.fork, version.panel.next_step(replicate))
-        yield from ((replicate, step) for step in steps)
+        yield from ((replicate, step) for step in version.panel.own_steps(replicate))
 
 
 def _check_place(node: Node, version: Version) -> None:
     if (node.fork, node.parent is None) != (version.manifest.fork, version.manifest.parent is None):
         raise Damaged(f"{version.home.database} has {node.ref} in another place. {RESTORE}")
+    if node.parent and Tree(version.home).find(node.parent_ref).key != version.manifest.parent:
+        raise Damaged(f"{version.home.database} gives {node.ref} another parent than it has.")
     if not (parent := version.branched_from):
         return
     ours, theirs, fork = version.manifest, parent.manifest, version.panel.fork
@@ -61,9 +64,24 @@ def _check_place(node: Node, version: Version) -> None:
         raise SociumError(f"{node.ref} differs from its parent by more than a branch may.")
 
 
-def _check_complete(version: Version, job: Job) -> None:
-    if job.status().state != "done":
-        return
+def _check_assets(version: Version) -> None:
+    """A hash can hold for a file that an archive's maker wrote wrongly."""
+    if version.draw.size != len(version.roster) or version.bundle is None:
+        raise SociumError("its roster is not the one that its draw describes.")
+    if version.llm and not (
+        version.wording and {*version.llm.aliases()} <= {*version.manifest.models}
+    ):
+        raise SociumError("it asks a model that it does not name.")
+
+
+def _check_complete(version: Version) -> None:
+    if (parent := version.branched_from) and next(own_steps(version), None):
+        _check_whole(parent)
+    if not version.finished() and marks.has(version.home, version.key, "finished"):
+        _check_whole(version)
+
+
+def _check_whole(version: Version) -> None:
     for replicate in range(version.spec.run.replicates):
         if (step := version.panel.next_step(replicate)) != version.spec.run.steps:
             folder = version.panel.path(replicate, step, "").resolve()

@@ -44,8 +44,8 @@ def check_finished(home: Home, ref: str) -> None:
             "Wait for it, or query its steps so far with SQL." if now.state == "running" else advice
         )
         raise SociumError(
-            f"{now.ref} is {now.state}, with {now.steps_done:,} of its {now.steps_total:,} steps. "
-            + advice
+            f"{now.ref} has not finished ({now.state}), with {now.steps_done:,} of its "
+            f"{now.steps_total:,} steps over all replicates. {advice}"
         )
 
 

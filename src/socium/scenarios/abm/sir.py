@@ -44,9 +44,9 @@ class Sir(Classic[SirParams]):
         "stopped.",
         "contacts_story": "Of the people you talk to, $tellers are spreading it, and $stopped "
         "have stopped.",
-        "rule_hearing": "Each contact who spreads it has a $percent% chance of making you pass it "
-        "on.",
-        "rule_spreading": "Keep quiet with a chance of $percent%.",
+        "rule_hearing": "If you have not spread it yet, each contact who spreads it has a "
+        "$percent% chance of making you pass it on.",
+        "rule_spreading": "If you are spreading it, keep quiet with a chance of $percent%.",
     }
 
     def items(self) -> list[Item]:

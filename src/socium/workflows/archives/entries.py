@@ -72,12 +72,12 @@ def _check_hash(name: str, found: str, expected: str | None) -> None:
 def _check_growth(name: str, data: bytes) -> None:
     """Tables and arrays are compressed in their turn."""
     cells = size = 0
-    if data.startswith(b"PAR1") or data.endswith(b"PAR1"):
+    if data.startswith(b"PAR1\x15") or data.endswith(b"PAR1"):
         about = pq.read_metadata(io.BytesIO(data))
         groups = [about.row_group(n) for n in range(about.num_row_groups)]
         cells = sum(g.column(n).num_values for g in groups for n in range(g.num_columns))
         size = sum(group.total_byte_size for group in groups)
-    elif data.startswith(b"PK"):
+    elif name.endswith(".npz") or data.startswith(b"PK\x03\x04"):
         size = sum(info.file_size for info in ZipFile(io.BytesIO(data)).infolist())
     if cells > MOST_CELLS or size > 2 * MOST_ENTRY:
         raise SociumError(f"{name} is over {MOST_CELLS:,} cells or {2 * MOST_ENTRY // MB:,} MB.")

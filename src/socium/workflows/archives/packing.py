@@ -110,6 +110,8 @@ def _notes(versions: Sequence[Version], public: bool) -> list[str]:
     kept += {f"figures from {s.name}": None for v in versions for s in v.bundle.sources}
     if any(version.spec.code_files() for version in pooled):
         kept.append("your code, with any persona field that it copies into the panel")
+    if pooled or any(version.spec.edge_list() for version in versions):
+        notes.append("Steps and findings that rest on personas or links cannot be redone from it.")
     return [*notes, f"Check that you may publish what it keeps: {'; '.join(kept)}."]
 
 

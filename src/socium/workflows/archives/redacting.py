@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from socium.engine import step_files
+from socium.population.fit import Fit
 from socium.study_state.versions import Version
 from socium.tables.columns import from_parquet, to_parquet
 
@@ -31,6 +32,10 @@ class Redactor:
                 f"{licence}). Agents keep their weights, and which of them are one person."
             )
             return to_parquet(version.roster.anonymous())
+        if name == "draw" and version.draw.fit.rows and not version.draw.targets:
+            # Nobody chose these fields for showing, and in a small pool a name is a category.
+            self._note("The agents' margins, since no published targets name their levels.")
+            return version.draw.model_copy(update={"fit": Fit()}).model_dump_json().encode()
         if version.spec.edge_list() and name == f"file {version.spec.edge_list()}":
             self._note("The edge list.")
             return None

@@ -28,7 +28,7 @@ from socium.home.jobs import Job
 from socium.home.sealed import sealed
 from socium.llm.answers import Entry, Records
 from socium.schema import parse
-from socium.study_state import imported, series
+from socium.study_state import imported, marks, series
 from socium.study_state.imported import Imported
 from socium.study_state.operations import numbered
 from socium.study_state.pilots import account
@@ -41,7 +41,10 @@ from socium.workflows.archives.index import Index, Packed, Sha
 from socium.workflows.archives.packing import Archive
 from socium.workflows.audit import check_files
 
-_MALFORMED = (BadZipFile, zlib.error, EOFError, ValueError, RecursionError, pa.ArrowException)
+_MALFORMED = (
+    *(BadZipFile, zlib.error, EOFError, NotImplementedError),
+    *(ValueError, RecursionError, pa.ArrowException),
+)
 
 
 def unpack(home: Home, file: str | Path, author: Author, name: str | None = None) -> Archive:
@@ -90,6 +93,7 @@ def _index(entries: Entries) -> Index:
             f"{index.FORMAT}. Upgrade Socium."
         )
     contents = parse(Index, written, index.INDEX)
+    contents.model_dump_json()  # Half a character can be read from JSON, but never stored.
     spent = (
         u for v in contents.versions for u in [*v.spending.values(), *v.pilot_spending.values()]
     )
@@ -134,6 +138,8 @@ def _lay_out(scratch: Home, entries: Entries, contents: Index, study: str, file:
     named = {numbered(contents.current), *(ref.partition("@")[2] for ref in refs)}
     if named - known or not all(s.cells for s in contents.series):
         raise SociumError(f"{index.INDEX} names a version that it lacks.")
+    with scratch.transaction() as db:
+        plant(db, study, list(nodes.values()), contents.current, "unpack", "person")
     check_files(scratch, list(nodes.values()))
     return list(nodes.values())
 
@@ -148,7 +154,7 @@ def _manifest(scratch: Home, entries: Entries, packed: Packed) -> Manifest:
         raise SociumError(f"v{packed.number} lacks its {listed(sorted(lacking))}.")
     for name, key in manifest.assets.items():
         # Code, signals and wording are never left out, so that nothing else can pass for them.
-        if key in packed.stand_ins and name not in ("roster", f"file {spec.edge_list()}"):
+        if key in packed.stand_ins and name not in ("roster", "draw", f"file {spec.edge_list()}"):
             raise SociumError(f"v{packed.number} has a stand-in for its {name}.")
         if (held := packed.stand_ins.get(key, key)) and not scratch.blobs.path(held).exists():
             scratch.blobs.put(entries.read(index.blob_entry(held), held))
@@ -160,6 +166,7 @@ def _lay_out_run(scratch: Home, entries: Entries, packed: Packed, file: str) -> 
     mark = Imported(
         archive=file,
         steps=sum(packed.steps),
+        replies=bool(packed.answers),
         approvals=packed.approvals,
         stand_ins=packed.stand_ins,
     )
@@ -205,6 +212,9 @@ def _move_in(home: Home, scratch: Home, contents: Index, nodes: Sequence[Node], 
         for each in contents.series:
             series.add(db, each.renamed(study))
         for packed in contents.versions:
+            marks.add(db, packed.key, "imported")
+            if Version(home, packed.key).finished():
+                marks.add(db, packed.key, "finished")
             for pilot, spent in ((False, packed.spending), (True, packed.pilot_spending)):
                 for step, usage in spent.items():
                     allowances.record(db, account(packed.key, pilot), step, usage)

@@ -1,0 +1,42 @@
+"""What a design's parameters, operations and persona fields mean, for whoever approves it."""
+
+import inspect
+
+import numpy as np
+
+from socium.errors import listed
+from socium.study_state.versions import Version
+from socium.tables.columns import column, encode
+
+LEVELS_SHOWN = 8
+
+
+def terms_in_words(version: Version) -> list[str]:
+    scenario, spec = version.scenario, version.spec
+    lines: list[str] = []
+    if not spec.scenario_file():  # Its code is shown in full.
+        lines += filter(None, [inspect.getdoc(scenario.Params)])
+        fields = scenario.Params.model_fields.items()
+        lines += [f"{name}: {own.description}" for name, own in fields if own.description]
+        used = dict.fromkeys(change.do for change in spec.interventions if change.do)
+        lines += [f"{name}: {inspect.getdoc(getattr(scenario, name))}" for name in used]
+    return [" ".join(line.split()) for line in lines] + [
+        _spread(version, name) for name in _fields(version)
+    ]
+
+
+def _fields(version: Version) -> list[str]:
+    """The persona fields that the design rests on, and whose margins no other page gives."""
+    spec, network = version.spec, version.spec.scenario.get("network") or {}
+    names = [*spec.plan.by, network.get("by") or ""]
+    names += [name for change in spec.interventions for name in change.to]
+    known = set(version.roster.table.column_names) - {row.variable for row in version.draw.fit.rows}
+    return [n for n in dict.fromkeys(n.removeprefix("persona.") for n in names) if n in known]
+
+
+def _spread(version: Version, name: str) -> str:
+    codes, levels = encode(column(version.roster.table, name))
+    missing, *counts = np.bincount(codes + 1, minlength=len(levels) + 1).tolist()
+    shares = (f"{level} {n / len(codes):.0%}" for level, n in zip(levels, counts, strict=True))
+    spread = listed(shares) if len(levels) <= LEVELS_SHOWN else f"{len(levels):,} values"
+    return f"The agents' {name}: {spread}." + f" It is missing for {missing:,}." * bool(missing)
