@@ -2,94 +2,229 @@
 
 from typing import Any
 
+from pydantic import Field
+
+from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.population import drawing, samples
-from socium.population.importing import PoolImported
-from socium.population.pools import PoolInfo, Pools, PoolSummary
-from socium.population.raking import Uncovered
+from socium.population import describing, drawing, presets, samples
+from socium.population.changes import PoolChanged
+from socium.population.fields import PoolInfo
+from socium.population.margins import TargetsInfo
+from socium.population.pools import Pools
+from socium.population.posts import PostsFile, attach_posts
+from socium.population.recoding import Recode, recode
 from socium.population.roster import DrawReport
-from socium.population.targets import BUILT_IN, TargetsInfo
-from socium.schema import Record, parse
+from socium.population.search import finding
+from socium.population.spec import Mode, PopulationSpec, Search, Uncovered, Weighting
+from socium.population.targets.reading import BUILT_IN
+from socium.population.weighting import RakeReport, rake_pool
+from socium.schema import Record, digest, parse
 from socium.servers.base import Server
+from socium.tables.export import Exported, write_table
 from socium.workflows.imports import import_people
+from socium.workflows.labelling.labels import Labelled, label
+from socium.workflows.labelling.voting import Labelling
+
+MOST_HITS, MOST_FILES = 50, 100
 
 
 class PoolList(Record):
     pools: list[PoolInfo]
     samples: dict[str, str]
+    presets: dict[str, str]
     built_in_targets: list[TargetsInfo]
     inbox: str
+    inbox_files: list[str]
+
+
+class Drawn(Record):
+    draw: DrawReport | None = None
+    raking: RakeReport | None = Field(None, description="If no size was given.")
+    file: Exported | None = None
 
 
 def register(server: Server, home: Home) -> None:
     @server.offer("reads")
     def list_pools() -> PoolList:
-        """List the persona pools, the samples that can be imported, and built-in census targets.
+        """List the persona pools, importable samples, presets and built-in census targets.
 
         Also gives the inbox: the folder where the person can put files for you to import.
         """
         return PoolList(
             pools=Pools(home).infos(),
             samples=samples.SAMPLES,
+            presets={name: own.origin for name, own in presets.presets().items()},
             built_in_targets=list(BUILT_IN.values()),
             inbox=str(home.inbox),
+            inbox_files=sorted(path.name for path in home.inbox.iterdir())[:MOST_FILES],
         )
 
     @server.offer("writes")
     def import_pool(
         sample: str | None = None,
-        file: str | None = None,
+        file: str | list[str] | None = None,
         name: str | None = None,
-        id_column: str | None = None,
+        preset: str | None = None,
+        id_column: str | list[str] | None = None,
         weight_column: str | None = None,
         text_columns: list[str] | None = None,
+        columns: list[str] | None = None,
+        missing: list[str] | None = None,
         codebook: str | None = None,
+        sheet: str | None = None,
         origin: str | None = None,
+        licence: str | None = None,
         collected: str | None = None,
-    ) -> PoolImported:
+        synthetic: bool = False,
+    ) -> PoolChanged:
         """Import people: either `sample` ("ces2016"), or a `file` under a `name`.
 
-        A file is CSV, TSV or Parquet with one row per person, in the inbox or an allowed folder.
-        `codebook` is a JSON file: {column: {"values": {code: label}}}. `origin` credits the
-        collector, and `collected` (2020-11) is the month that collection ended. Importing under an
-        existing name makes a new version of that pool.
+        A file has one row per person, and is in the inbox or an allowed folder: CSV, Excel,
+        Parquet, JSON Lines, SPSS, Stata, or a ZIP of those. A `preset` (see list_pools) reads a
+        known survey and adds the fields that us-adults needs. `columns` keeps only those. `missing`
+        lists codes for missing values, or "negative". `codebook` is a JSON file: {column:
+        {"values": {code: label}}}. `origin` credits the collector, `collected` (2020-11) is the
+        month that collection ended, and `synthetic` says that the people are made up. An existing
+        name gets a new version.
         """
+        reading = {"preset": preset, "id_column": id_column, "weight_column": weight_column}
+        kept = {
+            "text_columns": text_columns,
+            "columns": columns,
+            "missing": missing,
+            "sheet": sheet,
+        }
+        about = {
+            "origin": origin,
+            "licence": licence,
+            "collected": collected,
+            "synthetic": synthetic,
+        }
+        usage = "Give file and name, or only sample."
         return import_people(
-            home,
-            file,
-            name,
-            sample,
-            "Give file and name, or only sample.",
-            id_column=id_column,
-            weight_column=weight_column,
-            text_columns=text_columns or (),
-            codebook=codebook,
-            origin=origin,
-            collected=collected,
+            home, file, name, sample, usage, codebook=codebook, **reading, **kept, **about
         )
 
     @server.offer("reads")
-    def describe_pool(pool: str) -> PoolSummary:
-        """Give a pool's fields with their levels and counts, for personas, filters and targets."""
-        return Pools(home).open(pool).describe()
+    def describe_pool(
+        pool: str, fields: list[str] | None = None, about: str = ""
+    ) -> describing.PoolSummary:
+        """Give a pool's fields with their levels and counts, for personas, filters and targets.
+
+        It gives the first 100, or the named `fields`, or those with `about` in name or question.
+        """
+        return describing.describe(Pools(home).open(pool), fields or (), about)
+
+    @server.offer("writes")
+    def change_pool(
+        pool: str,
+        field: str | None = None,
+        recode_by: dict[str, Any] | None = None,
+        posts: dict[str, Any] | None = None,
+    ) -> PoolChanged:
+        """Make a pool's next version: recode a `field` so that it fits targets, or attach `posts`.
+
+        `recode_by` is one of {"of": "age", "bands": [18, 30, 45, 65]}, {"of": "educ", "levels":
+        {"New": ["Old", "Old 2"]}, "rest": "Other"}, {"states": true} for US codes, and {"of":
+        "birthyr", "subtract_from": 2020}; `of` defaults to `field`. `posts` is {"file": "p.csv"},
+        with maybe user_column, text_column, date_column, before (a day), and the limits past which
+        an account is left out as a bot: most_repetition (0.3) and most_daily (50).
+        """
+        if posts is not None and not (field or recode_by):
+            return attach_posts(home, pool, parse(PostsFile, posts, "posts"))
+        if posts is not None or not (field and recode_by):
+            raise SociumError("Give a field and recode_by, or else posts.")
+        return recode(home, pool, field, parse(Recode, recode_by, "recode_by"))
+
+    @server.offer("writes")
+    def search_pool(
+        pool: str,
+        query: str | None = None,
+        mode: Mode = "words",
+        where: dict[str, Any] | None = None,
+        fields: list[str] | None = None,
+        most: int = 10,
+        embedding: str | None = None,
+    ) -> finding.Found:
+        """Find up to 50 people by a filter, and by their text and posts in any language.
+
+        "words" needs every word of the query, "meaning" uses local embeddings, and "hybrid" both.
+        `where` is like {"state": ["Ohio"], "age": {"min": 30}}. `fields` limits the text searched.
+        The first search builds an index; if it says that it is not done, call it again. To draw
+        agents from such a search, give its arguments as a population's `audience`.
+        """
+        given = {
+            "query": query,
+            "mode": mode,
+            "where": where,
+            "fields": fields,
+            "embedding": embedding,
+        }
+        return finding.search(
+            home, pool, parse(Search, given), min(most, MOST_HITS), finding.WAIT_SECONDS
+        )[0]
+
+    @server.offer("writes")
+    def label_pool(
+        pool: str,
+        field: str,
+        options: list[str],
+        models: list[str],
+        question: str | None = None,
+        text: str | None = None,
+        sample: int = 300,
+        corrections: str | None = None,
+        embedding: str | None = None,
+        seed: int = 1,
+    ) -> Labelled:
+        """Infer a `field` from people's text: `models` vote on a sample, and a classifier follows.
+
+        The first call calls no model and gives a `ref`. Take that through request_approval and
+        start_run, then repeat the same call to label the pool and get its held-out scores.
+        `question` is about the person, and `text` names the field to read. `corrections` is a file
+        from the person, with the columns id and correction; never write one yourself.
+        """
+        given = {
+            "field": field,
+            "options": options,
+            "models": models,
+            "question": question,
+            "text": text,
+        }
+        more = {"sample": sample, "corrections": corrections, "embedding": embedding, "seed": seed}
+        return label(home, pool, parse(Labelling, given | more), "assistant", finding.WAIT_SECONDS)
 
     @server.offer("writes")
     def draw_population(
-        pool: str,
-        size: int,
-        targets: str | None = None,
+        pool: str | list[str] | None = None,
+        size: int | None = None,
+        targets: str | list[str | dict[str, Any]] | None = None,
         uncovered: Uncovered = "refuse",
         rescale: bool = False,
         where: dict[str, Any] | None = None,
         seed: int = 1,
-    ) -> DrawReport:
-        """Try a draw: rake a pool to targets, draw agents, and report target against achieved.
+        more: dict[str, Any] | None = None,
+        export: bool = False,
+    ) -> Drawn:
+        """Try a draw: rake pools to targets, draw agents, and report target against achieved.
 
-        The same arguments as a study's `population` section give the same agents there.
-        `targets` is "us-adults" or a file with the columns variable, level, target. `uncovered`
-        says what to do where the pool has nobody for a target. `where` narrows the raked pool:
-        {"state": ["Ohio", "Iowa"], "age": {"min": 30}}.
+        The same keys in a study's `population` give the same agents there. With no `size` it only
+        rakes, and with no `pool` agents are made from the targets. `targets` is "us-adults", a file
+        (long, joint, or wide as census offices publish), or a list of files, each maybe {"file":
+        ..., "count": column, "fields": {column: field}, "levels": {field: {new: [old]}}, "skip":
+        [labels], "margins": [[field]]}. `uncovered` says what to do where the pool has nobody for a
+        target. `where` narrows the raked pool: {"state": ["Ohio"], "age": {"min": 30}}. `more` has
+        the other keys, which study_reference describes: trim, tolerance, joint, fill, audience,
+        method, replace, strata and income. `export` writes the agents or weights to a CSV file.
         """
-        spec = {"pool": pool, "size": size, "targets": targets, "uncovered": uncovered}
-        spec |= {"rescale": rescale, "seed": seed}
-        return drawing.draw(home, parse(drawing.PopulationSpec, {**spec, "where": where or {}}))[1]
+        given = {"pool": pool, "targets": targets, "uncovered": uncovered, "rescale": rescale}
+        spec = {**given, "size": size, "where": where, "seed": seed, **(more or {})}
+        spec = {key: value for key, value in spec.items() if value is not None}
+        if "size" in spec:
+            roster, report = drawing.draw(home, parse(PopulationSpec, spec))
+            table, found, name = roster.table, Drawn(draw=report), "agents"
+        else:
+            table, raking = rake_pool(home, parse(Weighting, spec))
+            found, name = Drawn(raking=raking), "weights"
+        path = home.path / "exports" / f"{name}-{digest(spec)[:8]}.csv"
+        return found.model_copy(update={"file": write_table([table], path)}) if export else found

@@ -39,7 +39,8 @@ def differences(a: Version, b: Version) -> list[Change]:
 
 
 def _terms(version: Version, same_model: bool) -> dict[str, Any]:
-    model, pool, targets = version.manifest.model, version.draw.pool, version.draw.targets
+    model, targets = version.manifest.model, version.draw.targets
+    pools = [f"{p.name}, version {p.version}, {p.rows:,} people" for p in version.draw.pools]
     return version.spec.model_dump(mode="json") | {
         "metrics": {metric.name: _metric(metric) for metric in version.spec.metrics},
         "interventions": [change.in_words() for change in version.spec.interventions],
@@ -50,7 +51,7 @@ def _terms(version: Version, same_model: bool) -> dict[str, Any]:
             for name, key in version.manifest.assets.items()
             if name.startswith(("file ", "policy"))
         },
-        "pool": f"{pool.name}, version {pool.version}, {pool.rows:,} people" if pool else None,
+        "pool": "; ".join(pools) or None,
         "targets": f"{targets.name}, contents {targets.digest}" if targets else None,
     }
 

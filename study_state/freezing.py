@@ -13,8 +13,7 @@ from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.llm.models import ModelPin, pin
 from socium.population.drawing import draw
-from socium.population.pools import Pools
-from socium.population.targets import read_targets
+from socium.population.sources import open_sources
 from socium.scenarios import SCENARIOS
 from socium.signals import bundle
 from socium.study_state.code import Code
@@ -90,11 +89,12 @@ def outdated(version: Version) -> list[str]:
         ):
             changed.append("signals")
     with suppress(SociumError):
-        if wanted.pool and (pool := Pools(home).open(wanted.pool)).info != version.draw.pool:
-            changed.append("pool")
-        elif wanted.targets:
-            targets = read_targets(home, wanted.targets, pool.fields, wanted.rescale)
-            changed += ["targets"] * (targets.info != version.draw.targets)
+        if wanted.pools or wanted.targets:
+            now = open_sources(home, wanted)
+            if [pool.info for pool in now.pools] != version.draw.pools:
+                changed.append("pool")
+            elif now.targets and now.targets.info != version.draw.targets:
+                changed.append("targets")
     for file in version.spec.files():
         with suppress(SociumError):
             today = hashlib.sha256(_read(home, version.spec, file)[0]).hexdigest()

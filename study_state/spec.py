@@ -14,7 +14,7 @@ from socium.engine.interventions import Intervention
 from socium.engine.scenario import Scenario
 from socium.engine.tracking import Metric
 from socium.errors import SociumError
-from socium.population.drawing import PopulationSpec
+from socium.population.spec import PopulationSpec
 from socium.scenarios import SCENARIOS
 from socium.schema import Section, of_kind, parse
 from socium.signals.bundle import DataSpec
@@ -130,11 +130,14 @@ def _schema(behavior: type[BehaviorSpec]) -> dict[str, Any]:
 
 def with_changes(spec: StudySpec, changes: Mapping[str, Any]) -> StudySpec:
     """Set dotted paths such as `scenario.questions.0.text`. None restores a default."""
-    data = spec.model_dump(mode="json")
+    return read_spec(assigned(spec.model_dump(mode="json"), changes))
+
+
+def assigned(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     # A new kind has other keys, so it empties its section before the rest are set.
     for path, value in sorted(changes.items(), key=lambda change: not change[0].endswith(".kind")):
         _assign(data, path, copy.deepcopy(value))
-    return read_spec(data)
+    return data
 
 
 def _assign(data: Any, path: str, value: Any) -> None:

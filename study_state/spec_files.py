@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from socium.errors import SociumError
-from socium.population.targets import BUILT_IN
+from socium.population.spec import place_files
 
 MOST_BYTES = 1_000_000
 MOST_NESTING = 20
@@ -65,10 +65,7 @@ def load_file(
     if not isinstance(data, dict):
         raise SociumError(f"{path.name} should hold {holding}.")
     _place_files([data.get("scenario"), data.get("behavior")], path.parent)
-    population = data.get("population")
-    targets = population.get("targets") if isinstance(population, dict) else None
-    if isinstance(targets, str) and targets not in BUILT_IN and Path(targets).suffix:
-        data["population"]["targets"] = str((path.parent / Path(targets).expanduser()).resolve())
+    place_files(data.get("population"), path.parent)
     return data
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from socium.engine.scenario import Scenario, operation
     from socium.engine.state import State
     from socium.schema import Section as Parameters
+    from socium.workflows.pools import Pools
 
 __all__ = [
     "Choice",
@@ -23,6 +24,7 @@ __all__ = [
     "NetworkSpec",
     "Number",
     "Parameters",
+    "Pools",
     "Scenario",
     "SociumError",
     "State",
@@ -40,6 +42,7 @@ _HOMES = {
     "NetworkSpec": "engine.networks:NetworkSpec",
     "Number": "engine.items:Number",
     "Parameters": "schema:Section",
+    "Pools": "workflows.pools:Pools",
     "Scenario": "engine.scenario:Scenario",
     "State": "engine.state:State",
     "Text": "engine.items:Text",

@@ -3,9 +3,11 @@ from collections import Counter
 import pytest
 
 from socium.errors import SociumError
-from socium.population.drawing import PopulationSpec, draw, rake_pool
+from socium.population.drawing import draw
 from socium.population.importing import import_file
 from socium.population.samples import import_sample
+from socium.population.spec import PopulationSpec, Weighting
+from socium.population.weighting import rake_pool
 
 HEADER = "variable,level,target\n"
 TOWNS = "town,North,600\ntown,South,300\ntown,West,100\n"
@@ -83,7 +85,7 @@ def test_a_joint_table_is_met_cell_by_cell(people, drawn):
     [
         (TOWNS + "job,Farmer,1\njob,Teacher,1\n", "job total 2, and those for town total 1,000"),
         (TOWNS + "town,Moon,5\n", "'Moon', and the pool has no such level"),
-        (TOWNS.replace("West", "Wset"), "town is 'West'.*Did you mean 'Wset'"),
+        (TOWNS.replace("West", "Wset"), "town is 'West'.*only the targets have 'Wset'"),
         (TOWNS.replace("town", "twon"), "no field 'twon'. Did you mean 'town'"),
         (TOWNS + "town,North,1\n", "line 5 repeats town North"),
         (TOWNS.replace("100", "-100"), "line 4 has an empty cell or a negative"),
@@ -111,7 +113,9 @@ def test_an_uncovered_cell_is_refused_unless_a_rule_is_declared(sparse, drawn):
 
 
 def test_dropping_keeps_group_totals_and_design_weights_and_shows_the_gap(home, write, sparse):
-    weights, report = rake_pool(home, "sparse", str(write("t.csv", BY_TOWN)), "drop", False)
+    weights, report = rake_pool(
+        home, Weighting(pool="sparse", targets=str(write("t.csv", BY_TOWN)), uncovered="drop")
+    )
     assert weights["weight"].to_pylist() == pytest.approx([10, 30, 30, 30])
     assert [(gap.cell, gap.share) for gap in report.gaps] == [("town West, job Teacher", 0.1)]
     assert report.fit.worst_gap == pytest.approx(0.1)

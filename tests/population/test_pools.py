@@ -7,6 +7,7 @@ import pytest
 
 from socium import examples
 from socium.errors import SociumError
+from socium.population.describing import describe
 from socium.population.importing import import_file
 from socium.population.pools import Pools
 from socium.population.samples import import_sample
@@ -29,14 +30,14 @@ def test_a_pool_gives_back_what_was_imported(home, write):
     pool = Pools(home).open("p")
     assert pool.take([1, 0, 1]).to_pydict() == {
         "source_id": ["y", "x", "y"],
-        "weight": [0.5, 2, 0.5],
         "zip": ["99501", "01001", "99501"],
         "sex": ["9", "Male", "9"],
         "a.b `c`": [None, 1.5, None],
         "bio": [None, "likes tea", None],
         "weight_": [82, 70, 82],
     }
-    fields = {field.name: field for field in pool.describe().fields}
+    assert pool.weights().tolist() == [2, 0.5]
+    fields = {field.name: field for field in describe(pool).fields}
     assert fields["sex"].counts == {"Female": 0, "Male": 1, "9": 1}
     assert (fields["bio"].kind, fields["a.b `c`"].missing) == ("text", 1)
     assert "without a label" in " ".join(done.notes) and "'weight_'" in " ".join(done.notes)
@@ -47,7 +48,7 @@ def test_a_pool_gives_back_what_was_imported(home, write):
     [
         ("id,w\na,1\na,1\n", "line 3 repeats the id 'a'"),
         ("id,w\na,1\n,1\n", "line 3 has no id"),
-        ("id,w\na,1\nb,-1\n", "line 3: w is missing or negative"),
+        ("id,w\na,1\nb,-1\n", "line 3: w is negative"),
         ("id,w\na,0\n", "nobody could be drawn"),
     ],
 )

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -92,12 +93,12 @@ REFUSED = {
     "gbk": ("id,sex\n1,男\n".encode("gbk"), "line 2.*UTF-8"),
     "cyrillic": ("id,city\n1,Москва\n".encode("cp1251"), "line 2.*UTF-8"),
     "mixed encodings": (CLEAN.encode() + ROWS.encode("cp1252"), "line 5.*UTF-8"),
-    "excel": (b"PK\x03\x04\x14\x00[Content_Types].xml", "Excel.*CSV or Parquet"),
-    "spss": (b"$FL2@(#) SPSS", "SPSS.*CSV or Parquet"),
-    "stata": (b"<stata_dta><header>", "Stata.*CSV or Parquet"),
-    "json": ('[{"a": 1}]', "JSON.*CSV or Parquet"),
+    "excel": (b"PK\x03\x04\x14\x00[Content_Types].xml", "Excel.*cut short"),
+    "spss": (b"$FL2@(#) SPSS", "SPSS.*cannot be read"),
+    "stata": (b"<stata_dta><header>", "Stata.*cannot be read"),
+    "json": ('{\n"a": [1]\n}', "line 1.*no whole JSON record"),
     "html": ("<!DOCTYPE html>", "web page"),
-    "binary": (bytes(range(200, -1, -1)), "binary.*CSV or Parquet"),
+    "binary": (bytes(range(200, -1, -1)), "binary.*CSV, Parquet"),
     "wide": (",".join(f"c{i}" for i in range(10_001)) + "\n", "10,000 columns"),
 }
 
@@ -158,9 +159,12 @@ def test_bad_paths(tmp_path):
         read_table(tmp_path / "nowhere" / "people.csv")
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINE", "MAX_ROWS", "MAX_CELLS"])
+@pytest.mark.parametrize("limit", ["bytes", "line", "rows", "cells"])
 def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 10)
+    if limit == "line":
+        monkeypatch.setattr(limits, "MAX_LINE", 10)
+    else:
+        monkeypatch.setattr(limits, "HELD", replace(limits.HELD, **{limit: 10}))
     with pytest.raises(SociumError, match="limit"):
         read(tmp_path, gzip.compress((HEADER + ROWS * 100).encode()))
 

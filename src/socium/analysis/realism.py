@@ -12,6 +12,7 @@ from socium.engine.behavior import Trace
 from socium.engine.items import Choice
 from socium.engine.run import Run
 from socium.errors import SociumError, listed
+from socium.population.matching import flag_of
 from socium.population.roster import Roster
 from socium.schema import Record
 from socium.stats.intervals import Floats, Mean, clustered_mean
@@ -47,7 +48,7 @@ class Realism(Record):
 def real_answers(roster: Roster, choice: Choice) -> Codes:
     """The option that each agent's source person chose.
 
-    It is -1 for a synthetic agent, and for an answer that is missing or is none of the options.
+    It is -1 for a synthetic agent, and for an answer that is missing, a donor's, or no option.
     """
     codes, levels = encode(column(roster.table, str(choice.actual)))
     position = {fold(option): index for index, option in enumerate(choice.options)}
@@ -59,7 +60,8 @@ def real_answers(roster: Roster, choice: Choice) -> Codes:
             f"the options {listed(map(repr, unmatched))}. Word the options as the pool does."
         )
     answers = np.array([*(position.get(fold(level), -1) for level in levels), -1])[codes]
-    return np.where(roster.table["synthetic"].to_numpy(), -1, answers)
+    flags = {"synthetic", flag_of(str(choice.actual))} & {*roster.table.column_names}
+    return np.where(np.any([roster.table[flag].to_numpy() for flag in flags], axis=0), -1, answers)
 
 
 def realism(run: Run, persona: Sequence[str]) -> list[Realism]:

@@ -18,7 +18,7 @@ from socium.engine.items import Choice, Form, Item, Several, Text, parts
 from socium.engine.scenario import Scenario
 from socium.errors import SociumError, suggest
 from socium.llm.models import DEFAULT_ALIAS, EMBEDDING_ALIAS, ModelPin
-from socium.population.roster import OWN_COLUMNS
+from socium.population.fields import OWN_COLUMNS
 from socium.schema import Section
 
 Way = Literal["logprobs", "stated", "sample", "generate", "similarity"]

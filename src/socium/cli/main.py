@@ -15,6 +15,8 @@ from socium.cli import (
     keeping,
     model,
     pool,
+    pool_draws,
+    pool_text,
     results,
     running,
     series,
@@ -30,6 +32,8 @@ for group in (results, running, approving, series, checking, keeping, serving):
     app.add_typer(group.app)
 for more in (history.app, keeping.study_app):
     study.app.add_typer(more)
+for more in (pool_text.app, pool_draws.app):
+    pool.app.add_typer(more)
 for name, group in {"study": study, "pool": pool, "signals": signals, "model": model}.items():
     app.add_typer(group.app, name=name, no_args_is_help=True)
 app.add_typer(approving.auto_app, name="auto", no_args_is_help=True)

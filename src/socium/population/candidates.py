@@ -1,7 +1,7 @@
-"""The people a draw may pick, as integer codes of the fields that raking looks at."""
+"""The people a draw may pick. Those alike in every field that it looks at are of one kind."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,93 +9,133 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from socium.population.pools import WEIGHT, Pool
-from socium.population.targets import Margin
-from socium.tables.columns import Codes, categorical, column, distinct_rows, encode, fold
+from socium.population.fields import People
+from socium.population.levels import spelling
+from socium.population.margins import Margin
+from socium.stats.raking import Floats
+from socium.tables.columns import Codes, categorical, collapse, column, encode
 
 
 @dataclass(frozen=True)
-class Candidates:
-    rows: Codes
-    """Each one's row in the pool; a synthetic copy has its donor's."""
-    weights: NDArray[np.float64]
-    synthetic: NDArray[np.bool_]
+class Kinds:
     codes: dict[str, Codes]
     levels: dict[str, list[str]]
-
-    @classmethod
-    def of(cls, pool: Pool, fields: Sequence[str]) -> "Candidates":
-        table = pool.read(list(dict.fromkeys([WEIGHT, *fields])))
-        encoded = {field: encode(column(table, field)) for field in fields}
-        return cls(
-            rows=np.arange(table.num_rows),
-            weights=table[WEIGHT].to_numpy(),
-            synthetic=np.zeros(table.num_rows, bool),
-            codes={field: codes for field, (codes, _) in encoded.items()},
-            levels={field: levels for field, (_, levels) in encoded.items()},
-        )
+    types: dict[str, pa.DataType]
+    synthetic: NDArray[np.bool_]
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.synthetic)
 
     def code(self, field: str, level: str) -> int:
         """The code of a level however it is spelt; -2, which nobody has, if there is none."""
-        return self._by_spelling[field].get(_spelling(level), -2)
+        return self._by_spelling[field].get(spelling(level), -2)
+
+    def grouped(self, fields: Iterable[str]) -> tuple[Codes, Codes]:
+        """A kind of each group that is alike in some fields, and each kind's group."""
+        return collapse(((self.codes[f], len(self.levels[f])) for f in fields), len(self))
 
     def cells(self, margin: Margin) -> Codes:
-        """Each one's position among a margin's cells, or -1."""
+        """Each kind's position among a margin's cells, or -1."""
         position = {
             tuple(map(self.code, margin.fields, cell)): index
             for index, cell in enumerate(margin.cells)
         }
-        columns = [self.codes[field] for field in margin.fields]
-        first, kind = distinct_rows(columns, len(self))
-        kinds = zip(*(codes[first].tolist() for codes in columns), strict=True)
-        return np.array([position.get(key, -1) for key in kinds], np.int64)[kind]
+        first, group = self.grouped(margin.fields)
+        keys = zip(*(self.codes[field][first].tolist() for field in margin.fields), strict=True)
+        return np.array([position.get(key, -1) for key in keys], np.int64)[group]
 
-    def subset(self, which: NDArray[Any]) -> "Candidates":
-        codes = {field: values[which] for field, values in self.codes.items()}
-        return Candidates(
-            self.rows[which], self.weights[which], self.synthetic[which], codes, self.levels
-        )
-
-    def copied(self, changes: Mapping[str, int], total_weight: float) -> "Candidates":
-        """Synthetic copies of these people, with some fields overwritten."""
-        return replace(
-            self,
-            weights=self.weights * total_weight / self.weights.sum(),
-            synthetic=np.ones(len(self), bool),
-            codes=self.codes | {f: np.full(len(self), code) for f, code in changes.items()},
-        )
-
-    def joined(self, others: Sequence["Candidates"]) -> "Candidates":
-        parts = [self, *others]
-        return Candidates(
-            np.concatenate([part.rows for part in parts]),
-            np.concatenate([part.weights for part in parts]),
-            np.concatenate([part.synthetic for part in parts]),
-            {f: np.concatenate([part.codes[f] for part in parts]) for f in self.codes},
-            self.levels,
-        )
-
-    def overwrite(self, table: pa.Table) -> pa.Table:
-        """Give these people's pool rows the values that synthesis changed."""
-        for field in (f for f in self.codes if f in table.column_names and self.synthetic.any()):
-            values, kind = categorical(self.codes[field], self.levels[field]), table[field].type
-            if not pa.types.is_dictionary(kind):
-                values = values.dictionary_decode().cast(kind)
-            table = table.set_column(table.column_names.index(field), field, values)
-        return table
+    def values(self, field: str) -> pa.Array:
+        """In the type that the pool has."""
+        values, kind = categorical(self.codes[field], self.levels[field]), self.types[field]
+        return values if pa.types.is_dictionary(kind) else values.dictionary_decode().cast(kind)
 
     @cached_property
     def _by_spelling(self) -> dict[str, dict[str, int]]:
         return {
-            field: {_spelling(level): code for code, level in enumerate(levels)}
+            field: {spelling(level): code for code, level in enumerate(levels)}
             for field, levels in self.levels.items()
         }
 
 
-def _spelling(level: str) -> str:
-    """Spreadsheets and word processors turn '18-29' into '18\N{EN DASH}29', and 01 into 1."""
-    plain = fold(level).replace("\N{EN DASH}", "-")
-    return plain.lstrip("0") or "0" if plain.isdecimal() else plain
+@dataclass(frozen=True)
+class Candidates:
+    """A pool's rows in their order, and after them any synthetic copies."""
+
+    kinds: Kinds
+    kind: NDArray[Any]
+    weights: Floats
+    donors: Codes = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The row that each copy is of."""
+
+    @classmethod
+    def of(cls, people: People, fields: Sequence[str]) -> "Candidates":
+        fields = list(dict.fromkeys(fields))
+        return cls.from_table(people.read(fields) if fields else pa.table({}), people.weights())
+
+    @classmethod
+    def from_table(cls, table: pa.Table, weights: Floats) -> "Candidates":
+        def coded(values: pa.Array) -> tuple[NDArray[Any], int]:
+            if pa.types.is_dictionary(values.type):  # Narrow codes are much faster.
+                return values.indices.fill_null(-1).to_numpy(), len(values.dictionary)
+            codes, levels = encode(values)
+            return codes, len(levels)
+
+        first, kind = collapse((coded(column(table, f)) for f in table.column_names), len(weights))
+        encoded = {f: encode(column(table, f).take(first)) for f in table.column_names}
+        kinds = Kinds(
+            codes={f: codes for f, (codes, _) in encoded.items()},
+            levels={f: levels for f, (_, levels) in encoded.items()},
+            types={own.name: own.type for own in table.schema},
+            synthetic=np.zeros(len(first), bool),
+        )
+        return cls(kinds, kind, weights)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """Each kind's weight."""
+        return np.bincount(self.kind, self.weights, len(self.kinds)).astype(float)
+
+    @cached_property
+    def heads(self) -> Codes:
+        """How many of each kind have any weight."""
+        kind = self.kind if self.weights.all() else self.kind[self.weights > 0]
+        return np.bincount(kind, minlength=len(self.kinds))
+
+    def rows(self, picked: Codes) -> Codes:
+        """Their rows in the pool. A copy has its donor's."""
+        real, rows = len(self.kind) - len(self.donors), picked.copy()
+        rows[picked >= real] = self.donors[picked[picked >= real] - real]
+        return rows
+
+    def only(self, kinds: NDArray[np.bool_] | None, rows: NDArray[np.bool_] | None) -> "Candidates":
+        """With no weight for any other kind, or for any other row of the pool and its copies."""
+        weights = self.weights if kinds is None else self.weights * kinds[self.kind]
+        if rows is not None:
+            weights = weights * np.append(rows, rows[self.donors])
+        return self if weights is self.weights else replace(self, weights=weights)
+
+    def with_copies(
+        self, copies: Sequence[tuple[Codes, Mapping[str, int]]], weight: float
+    ) -> "Candidates":
+        """Each set of rows is copied with some fields overwritten, and together has `weight`."""
+        donors = np.concatenate([rows for rows, _ in copies])
+        codes = {
+            f: np.concatenate(
+                [
+                    own,
+                    *(
+                        np.full(len(r), new[f]) if f in new else own[self.kind[r]]
+                        for r, new in copies
+                    ),
+                ]
+            )
+            for f, own in self.kinds.codes.items()
+        }
+        synthetic = np.append(self.kinds.synthetic, np.ones(len(donors), bool))
+        shares = (self.weights[rows] / self.weights[rows].sum() * weight for rows, _ in copies)
+        return Candidates(
+            replace(self.kinds, codes=codes, synthetic=synthetic),
+            np.append(self.kind, len(self.kinds) + np.arange(len(donors))),
+            np.concatenate([self.weights, *shares]),
+            donors,
+        )

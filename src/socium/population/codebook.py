@@ -1,16 +1,19 @@
 """A JSON codebook: what each column asks, and what its codes mean."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
 from pydantic import ConfigDict
 
 from socium.errors import SociumError
 from socium.schema import Record, parse
-from socium.tables.columns import as_text, categorical
+from socium.tables.columns import as_text
+
+MOST_BYTES = 2**26
+_RANGE = ("min", "max")
 
 
 class Entry(Record):
@@ -18,11 +21,27 @@ class Entry(Record):
 
     question: str | None = None
     description: str | None = None
+    label: str | None = None
     values: dict[str, str] = {}
+    missing: list[str] = []
+
+    @property
+    def about(self) -> str:
+        return self.question or self.description or self.label or ""
+
+    def labels(self) -> dict[str, str]:
+        """By plain code, and without the code that some publishers put in front."""
+        return {
+            plain(code): label.removeprefix(f"{code}. ") or code
+            for code, label in self.values.items()
+            if code not in _RANGE
+        }
 
 
 def read_codebook(path: Path) -> dict[str, Entry]:
     try:
+        if path.stat().st_size > MOST_BYTES:
+            raise SociumError(f"{path.name} is over 64 MB, the limit for a codebook.")
         entries = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise SociumError(f"Cannot read the codebook {path} as JSON: {error}.") from None
@@ -30,23 +49,30 @@ def read_codebook(path: Path) -> dict[str, Entry]:
         raise SociumError(
             f'{path.name} should map columns to entries: {{"sex": {{"values": {{"1": "Male"}}}}}}.'
         )
-    return {name: parse(Entry, entry, f"{path.name}: {name}") for name, entry in entries.items()}
+    return {n: parse(Entry, _whole(entry), f"{path.name}: {n}") for n, entry in entries.items()}
 
 
-def labelled(codes: Sequence[str | None], labels: Mapping[str, str]) -> tuple[pa.Array, list[str]]:
-    """The column in the codebook's words and order, and the codes that it does not explain."""
-    by_code = {_plain(code): label for code, label in labels.items()}
-    words = {code: by_code.get(_plain(code), code) for code in set(codes) if code is not None}
-    unexplained = sorted(code for code in words if _plain(code) not in by_code)
-    levels = list(dict.fromkeys([*labels.values(), *unexplained]))
-    position = {code: levels.index(word) for code, word in words.items()}
-    indices = np.array([-1 if code is None else position[code] for code in codes])
-    return categorical(indices, levels), unexplained
-
-
-def _plain(code: str) -> str:
+def plain(code: str) -> str:
     """Statistics programs save the code 1 as 1.0 or 01."""
-    try:
-        return as_text(float(code))
-    except ValueError:
-        return code
+    return as_text(float(code)) if re.fullmatch(r"-?\d{1,15}(\.\d+)?", code) else code
+
+
+def pattern_of(codes: Iterable[str]) -> str:
+    """Matches the codes however they were saved. `negative` stands for all negative whole ones."""
+
+    def one(code: str) -> str:
+        if code == "negative":
+            return r"-[0-9]+(\.0*)?"
+        if found := re.fullmatch(r"(-?)([0-9]+)", plain(code)):
+            return rf"{found[1]}0*{found[2]}(\.0*)?"
+        return re.sub(r"[^\w\s\x80-\U0010ffff]", r"\\\g<0>", code)
+
+    return "|".join(map(one, codes))
+
+
+def _whole(entry: Any) -> Any:
+    """An entry can be just its question, or just its codes and labels."""
+    if isinstance(entry, str):
+        return {"question": entry}
+    bare = isinstance(entry, dict) and all(isinstance(label, str) for label in entry.values())
+    return {"values": entry} if bare and not entry.keys() & Entry.model_fields.keys() else entry

@@ -1,144 +1,115 @@
-"""Drawing a roster from a pool, and raking a pool without drawing."""
+"""Drawing a roster."""
 
-from dataclasses import replace
-from typing import Literal, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, model_validator
+from numpy.typing import NDArray
 
-from socium.errors import SociumError
+from socium.errors import listed
 from socium.home.folder import Home
 from socium.population.candidates import Candidates
-from socium.population.fit import Fit, fit_to_targets, fit_to_weights
-from socium.population.pools import ID, WEIGHT, Pool, Pools
-from socium.population.raking import Gap, Raked, Uncovered, rake
+from socium.population.fields import ID, WEIGHT, People
+from socium.population.frame import frame_of
+from socium.population.incomes import with_incomes
+from socium.population.matching import Matched
+from socium.population.picking import pick
+from socium.population.raking import Weights
 from socium.population.roster import DrawReport, Roster
-from socium.population.targets import read_targets
-from socium.schema import Record, Section
-from socium.stats import keyed
-from socium.stats.raking import effective_size, systematic_sample
-from socium.tables.columns import distinct_rows
-from socium.tables.filters import Filter, in_words, matches
+from socium.population.sources import Sources, open_sources
+from socium.population.spec import PopulationSpec
+from socium.stats.raking import Floats, effective_size
+from socium.tables.columns import Codes
+from socium.tables.filters import in_words
 
-UNRAKED = "No targets were given, so the draw mirrors the pool, and may match no population."
-
-
-class PopulationSpec(Section):
-    size: int = Field(ge=1, le=20_000_000)
-    pool: str | None = Field(None, description="Without one, agents have no persona.")
-    targets: str | None = Field(None, description="'us-adults', or the path of a targets file.")
-    uncovered: Uncovered = Field("refuse", description="What to do if the pool lacks a cell.")
-    rescale: bool = Field(False, description="Scale margins whose totals differ to the first.")
-    where: Filter = Field({}, description="Narrows the pool after it is raked.")
-    seed: int = Field(1, description="Apart from run.seed, so that reruns keep the same people.")
-
-    @model_validator(mode="after")
-    def _needs_a_pool(self) -> Self:
-        if self.pool is None and (self.targets or self.where):
-            raise ValueError("targets and where need a pool to draw from.")
-        return self
-
-
-class RakeReport(Record):
-    people: int
-    effective_size: float
-    design_effect: float
-    fit: Fit
-    gaps: list[Gap]
-    notes: list[str]
-
-
-def rake_pool(
-    home: Home, name: str, targets: str, uncovered: Literal["refuse", "drop"], rescale: bool
-) -> tuple[pa.Table, RakeReport]:
-    """Each person's id and raked weight, which sum to the targets' total."""
-    pool = Pools(home).open(name)
-    wanted = read_targets(home, targets, pool.fields, rescale)
-    everyone = Candidates.of(pool, wanted.fields)
-    raked = rake(everyone, wanted, uncovered)
-    weights = np.bincount(raked.people.rows, raked.people.weights, len(everyone)).astype(float)
-    effective = effective_size(weights)
-    report = RakeReport(
-        people=len(raked.people),
-        effective_size=effective,
-        design_effect=len(raked.people) / effective,
-        fit=fit_to_targets(wanted, everyone, raked.people),
-        gaps=raked.gaps,
-        notes=raked.notes,
-    )
-    return pa.table({"id": pool.read([ID])[ID], "weight": weights}), report
+Mask = NDArray[np.bool_]
 
 
 def draw(home: Home, spec: PopulationSpec) -> tuple[Roster, DrawReport]:
-    if spec.pool is None:
+    if spec.pools or spec.targets:
+        agents, report = _drawn(home, spec, open_sources(home, spec))
+    else:
         nobody = pa.table({ID: pa.nulls(spec.size, pa.string())})
-        roster = _roster(nobody, 1, pa.repeat(True, spec.size))
-        return roster, DrawReport(size=spec.size, synthetic=spec.size)
+        agents = _agents(nobody, np.ones(spec.size), np.ones(spec.size, bool))
+        report = DrawReport(size=spec.size, synthetic=spec.size)
+    if spec.income:
+        agents, notes = with_incomes(home, agents, spec.income, spec.seed)
+        report = report.model_copy(update={"notes": report.notes + notes})
+    return Roster(agents), report
 
-    pool = Pools(home).open(spec.pool)
-    targets = read_targets(home, spec.targets, pool.fields, spec.rescale) if spec.targets else None
-    everyone = Candidates.of(pool, targets.fields if targets else _headline_fields(pool))
-    # A condition on the targets' groups picks among them; any other narrows the raked pool.
-    groups = {f: c for f, c in spec.where.items() if targets and f in targets.within}
-    chosen = _matching(pool, everyone, spec.where)
-    if targets:
-        among = _matching(pool, everyone, groups) if groups else None
-        raked = rake(everyone, targets, spec.uncovered, among)
-    else:
-        raked = Raked(everyone, [], [UNRAKED])
-    eligible = _matching(pool, raked.people.subset(raked.people.weights > 0), spec.where)
-    if not len(eligible):
-        raise SociumError(f"The pool has nobody to draw where {in_words(spec.where)}. Widen that.")
-    drawn = replace(_sample(eligible, spec), weights=np.ones(spec.size))
-    if raked.targets and groups == spec.where:
-        fit = fit_to_targets(raked.targets, chosen, drawn)
-    else:
-        fit = fit_to_weights(eligible, chosen, drawn)
 
-    pool.pin()
-    people = drawn.overwrite(pool.take(drawn.rows.tolist())).drop_columns([WEIGHT])
-    copies = np.unique(drawn.rows, return_counts=True)[1]
+def _drawn(home: Home, spec: PopulationSpec, sources: Sources) -> tuple[pa.Table, DrawReport]:
+    frame = frame_of(home, spec, sources)
+    people, eligible = sources.people, frame.eligible
+    picked, weights = pick(eligible, frame.raked.targets, spec)
+    for pool in sources.pools:
+        pool.pin()
+    rows, kind = eligible.rows(picked), eligible.kind[picked]
+    synthetic = eligible.kinds.synthetic[kind] | people.are_synthetic(rows)
+    filled = people.account(rows) if isinstance(people, Matched) else []
+    targets = frame.raked.targets
+    is_weighted = spec.pools and (targets or people.info.weighted)
     report = DrawReport(
         size=spec.size,
-        synthetic=int(drawn.synthetic.sum()),
-        pool=pool.info,
+        synthetic=int(synthetic.sum()),
+        pool=sources.info,
+        pools=[pool.info for pool in sources.pools],
         targets=targets.info if targets else None,
-        source_people=len(copies),
-        most_copies=int(copies.max()),
-        effective_size=effective_size(copies.astype(float)),
-        fit=fit,
-        gaps=raked.gaps,
         where=in_words(spec.where),
-        notes=raked.notes,
+        method=frame.said + _method(spec),
+        **(_reuse(rows, weights) if spec.pools else {}),
+        weights=Weights.of(eligible.weights) if is_weighted else None,
+        fit=frame.fit(np.bincount(kind, weights, len(eligible.kinds)).astype(float)),
+        gaps=frame.raked.gaps,
+        filled=filled,
+        notes=[
+            *sources.notes,
+            *(targets.notes if targets and not spec.pools else frame.raked.notes),
+            *(own.in_words() for own in filled if own.filled),
+            *sources.inferred(),
+        ],
     )
-    return _roster(people, eligible.weights.sum() / spec.size, pa.array(drawn.synthetic)), report
+    return _agents(_personas(people, eligible, picked), weights, synthetic), report
 
 
-def _headline_fields(pool: Pool) -> list[str]:
-    return [field.name for field in pool.fields.values() if 2 <= len(field.levels) <= 10][:5]
+def _method(spec: PopulationSpec) -> list[str]:
+    said = ["Each agent was drawn independently, so margins vary by chance."] * (
+        spec.method == "independent"
+    )
+    if strata := spec.strata:
+        said.append(
+            f"The draw is stratified by {listed(strata.by)}, with {strata.allocation} allocation "
+            f"and at least {strata.least:,} in each. Agents are weighted to stand for their "
+            "stratum."
+        )
+    if trim := spec.trim:
+        said.append(
+            f"Weights are trimmed to between {trim.min:g} and {trim.max or float('inf'):g} times "
+            "their group's mean."
+        )
+    return said + ["Nobody is drawn twice."] * (not spec.replace and spec.uncovered != "synthesize")
 
 
-def _matching(pool: Pool, people: Candidates, where: Filter) -> Candidates:
-    if not where:
-        return people
-    return people.subset(matches(people.overwrite(pool.read(list(where)).take(people.rows)), where))
+def _reuse(rows: Codes, weights: Floats) -> dict[str, Any]:
+    _, person, copies = np.unique(rows, return_inverse=True, return_counts=True)
+    return {
+        "source_people": len(copies),
+        "reused_people": int((copies > 1).sum()),
+        "most_copies": int(copies.max()),
+        "effective_size": effective_size(np.bincount(person, weights).astype(float)),
+    }
 
 
-def _sample(people: Candidates, spec: PopulationSpec) -> Candidates:
-    def uniform(purpose: str, count: int) -> keyed.Floats:
-        return keyed.uniform([spec.seed, purpose], np.arange(count))
-
-    # Sorting by cell keeps each cell within one agent of its expected count.
-    cell = distinct_rows(list(people.codes.values()), len(people))[1]
-    order = np.lexsort((uniform("order in cell", len(people)), cell))
-    picked = systematic_sample(people.weights[order], spec.size, float(uniform("offset", 1)[0]))
-    # Shuffled, so that an agent's id says nothing about its persona.
-    return people.subset(order[picked][np.argsort(uniform("agent ids", spec.size))])
+def _personas(people: People, candidates: Candidates, picked: Codes) -> pa.Table:
+    """Their rows of the pool, with the values that synthesis changed."""
+    table, kinds = people.take(candidates.rows(picked)), candidates.kinds
+    for field in kinds.codes if len(candidates.donors) else ():
+        values = kinds.values(field).take(candidates.kind[picked])
+        table = table.set_column(table.column_names.index(field), field, values)
+    return table
 
 
-def _roster(people: pa.Table, weight: float, synthetic: pa.Array) -> Roster:
-    size = people.num_rows
-    table = people.add_column(0, "agent_id", pa.array(np.arange(size)))
-    table = table.add_column(2, WEIGHT, pa.array(np.full(size, float(weight))))
-    return Roster(table.add_column(3, "synthetic", synthetic))
+def _agents(personas: pa.Table, weights: Floats, synthetic: Mask) -> pa.Table:
+    table = personas.add_column(0, "agent_id", pa.array(np.arange(len(weights))))
+    table = table.add_column(2, WEIGHT, pa.array(weights))
+    return table.add_column(3, "synthetic", pa.array(synthetic)).combine_chunks()

@@ -1,13 +1,16 @@
-"""Target against achieved: how well a weighted pool or a draw matches its margins."""
+"""Target against achieved: how well a weighted pool or a draw matches its margins.
 
-from collections import defaultdict
-from collections.abc import Sequence
+Each side is given as the weight of every kind of person.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from socium.population.candidates import Candidates
-from socium.population.targets import Margin, Targets
+from socium.population.candidates import Kinds
+from socium.population.margins import Margin, Targets
 from socium.schema import Record
+from socium.stats.raking import Floats
 
 
 class FitRow(Record):
@@ -20,30 +23,49 @@ class FitRow(Record):
     achieved: float
 
 
+class JointFit(Record):
+    """Total variation distances from a joint table: the share of people in a wrong cell."""
+
+    fields: list[str]
+    pool: float
+    achieved: float
+
+    def in_words(self) -> str:
+        return (
+            f"The total variation from the joint table of {', '.join(self.fields)} is "
+            f"{self.achieved:.4f}; the pool's own is {self.pool:.4f}."
+        )
+
+
 class Fit(Record):
     rows: list[FitRow] = []
     worst_cell: str = ""
     """Where target and achieved differ most, among cells such as a state's age group."""
     worst_gap: float = 0
+    joint: JointFit | None = None
 
 
-def fit_to_targets(targets: Targets, pool: Candidates, achieved: Candidates) -> Fit:
-    rows = [
-        row
-        for field in targets.fields
-        for row in _rows(field, _target(targets, field), pool, achieved)
-    ]
-    gap, cell = max(_worst(margin, achieved) for margin in targets.margins)
+def fit_to_targets(targets: Targets, kinds: Kinds, pool: Floats, achieved: Floats) -> Fit:
+    rows = []
+    for field in targets.fields:
+        counts = next(m for m in targets.margins if field in m.fields).summed_to([field]).cells
+        shares = {level: n / sum(counts.values()) for [level], n in counts.items()}
+        rows += _rows(kinds, field, shares, pool, achieved)
+    gap, cell = max(_worst(kinds, margin, achieved) for margin in targets.margins)
     return Fit(rows=rows, worst_cell=cell, worst_gap=gap)
 
 
-def fit_to_weights(wanted: Candidates, pool: Candidates, achieved: Candidates) -> Fit:
+def fit_to_weights(kinds: Kinds, wanted: Floats, pool: Floats, achieved: Floats) -> Fit:
     """For a draw whose targets are whatever the weights of the eligible people imply."""
     rows = [
         row
-        for field, levels in wanted.levels.items()
+        for field, levels in kinds.levels.items()
         for row in _rows(
-            field, dict(zip(levels, _shares(wanted, field), strict=True)), pool, achieved
+            kinds,
+            field,
+            dict(zip(levels, _shares(kinds, field, wanted), strict=True)),
+            pool,
+            achieved,
         )
         if row.target
     ]
@@ -53,24 +75,20 @@ def fit_to_weights(wanted: Candidates, pool: Candidates, achieved: Candidates) -
     return Fit(rows=rows, worst_cell=cell, worst_gap=gap)
 
 
-def _target(targets: Targets, field: str) -> dict[str, float]:
-    margin = next(margin for margin in targets.margins if field in margin.fields)
-    shares: dict[str, float] = defaultdict(float)
-    total = sum(margin.cells.values())
-    for cell, target in margin.cells.items():
-        shares[cell[margin.fields.index(field)]] += target / total
-    return shares
+def joint_fit(joint: Margin, kinds: Kinds, pool: Floats, achieved: Floats) -> JointFit:
+    before, after = (np.abs(_gaps(kinds, joint, side)).sum() / 2 for side in (pool, achieved))
+    return JointFit(fields=list(joint.fields), pool=before, achieved=after)
 
 
 def _rows(
-    field: str, target: dict[str, float], pool: Candidates, achieved: Candidates
+    kinds: Kinds, field: str, target: Mapping[str, float], pool: Floats, achieved: Floats
 ) -> list[FitRow]:
-    before, after = _shares(pool, field), _shares(achieved, field)
-    coded = sorted((pool.code(field, level), level) for level in target)
+    before, after = _shares(kinds, field, pool), _shares(kinds, field, achieved)
+    coded = sorted((kinds.code(field, level), level) for level in target)
     return [
         FitRow(
             variable=field,
-            level=pool.levels[field][code] if code >= 0 else level,
+            level=kinds.levels[field][code] if code >= 0 else level,
             target=target[level],
             pool=before[code] if code >= 0 else 0,
             achieved=after[code] if code >= 0 else 0,
@@ -79,13 +97,18 @@ def _rows(
     ]
 
 
-def _shares(people: Candidates, field: str) -> Sequence[float]:
-    sums = np.bincount(people.codes[field] + 1, people.weights, len(people.levels[field]) + 1)
+def _shares(kinds: Kinds, field: str, weights: Floats) -> Sequence[float]:
+    sums = np.bincount(kinds.codes[field] + 1, weights, len(kinds.levels[field]) + 1)
     return list(sums[1:] / (sums.sum() or 1))
 
 
-def _worst(margin: Margin, achieved: Candidates) -> tuple[float, str]:
-    wanted = np.array(list(margin.cells.values()))
-    got = np.bincount(achieved.cells(margin) + 1, achieved.weights, len(wanted) + 1)
-    gaps = np.abs(got[1:] / got.sum() - wanted / wanted.sum())
+def _gaps(kinds: Kinds, margin: Margin, weights: Floats) -> Floats:
+    """Achieved minus target: first for the people in no cell, and then for each cell."""
+    wanted = np.array([0, *margin.cells.values()])
+    got = np.bincount(kinds.cells(margin) + 1, weights, len(wanted))
+    return np.asarray(got / (got.sum() or 1) - wanted / wanted.sum())
+
+
+def _worst(kinds: Kinds, margin: Margin, achieved: Floats) -> tuple[float, str]:
+    gaps = np.abs(_gaps(kinds, margin, achieved)[1:])
     return float(gaps.max()), margin.in_words(list(margin.cells)[int(gaps.argmax())])

@@ -1,100 +1,164 @@
-"""Turning a person's table into a pool."""
+"""Turning a person's table into a pool, a part at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field, field_validator
 
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
-from socium.population.codebook import Entry, labelled, read_codebook
-from socium.population.pools import ID, MOST_LEVELS, WEIGHT, PoolInfo, Pools
-from socium.population.roster import OWN_COLUMNS
-from socium.schema import Record, checked_name, parse
+from socium.population import presets
+from socium.population.changes import PoolChanged
+from socium.population.codebook import Entry, read_codebook
+from socium.population.field_reading import FieldReader, FieldReading
+from socium.population.fields import ID, OWN_COLUMNS, WEIGHT, PoolInfo
+from socium.population.pools import Pools
+from socium.population.presets import Preset
+from socium.schema import Month, Section, checked_name, parse
+from socium.tables import outsized
 from socium.tables.columns import categorical, encode
 from socium.tables.reading import read_table
 from socium.tables.sheet import Sheet
 
+_PLAIN = Preset(origin="", licence="", needs=[], ids=[], fields={})
 
-class PoolImported(Record):
-    pool: PoolInfo
-    fields: list[str]
-    notes: list[str] = []
+
+class ImportOptions(Section):
+    preset: str | None = None
+    id_column: list[str] = Field([], description="Or several, which together are unique.")
+    weight_column: str | None = None
+    text_columns: list[str] = []
+    columns: list[str] = Field([], description="Only these become fields.")
+    missing: list[str] = Field([], description="Codes that mean missing in any field.")
+    codebook: Path | None = None
+    sheet: str | None = None
+    origin: str | None = None
+    licence: str | None = None
+    collected: Month | None = None
+    synthetic: bool = False
+
+    @field_validator("id_column", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
 
 def import_file(
-    home: Home,
-    file: str | Path,
-    name: str,
-    *,
-    id_column: str | None = None,
-    weight_column: str | None = None,
-    text_columns: Sequence[str] = (),
-    codebook: str | Path | None = None,
-    origin: str | None = None,
-    collected: str | None = None,
-) -> PoolImported:
+    home: Home, file: str | Path | Sequence[str | Path], name: str, **options: object
+) -> PoolChanged:
     checked_name(name, "pool")
-    hints = [hint for hint in (id_column, weight_column, *text_columns) if hint]
-    sheet = read_table(home.locate(file), expected=hints)
-    ids = sheet.column(id_column) if id_column else None
-    weights = sheet.column(weight_column) if weight_column else None
-    texts = {sheet.column(text) for text in text_columns}
-    entries = read_codebook(home.locate(codebook)) if codebook else {}
-    by_column = {sheet.find(key): entry for key, entry in entries.items()}
-
-    notes: list[str] = []
-    people = {ID: _ids(sheet, ids), WEIGHT: _weights(sheet, weights)}
-    descriptions = {}
-    for column in (c for c in sheet.columns if c not in (ids, weights)):
-        field, entry = _field_name(column, sheet, notes), by_column.get(column, Entry())
-        descriptions[field] = entry.question or entry.description or ""
-        if column in texts:
-            people[field] = pa.array(sheet.text(column), pa.string())
-        else:
-            people[field] = _values(sheet, column, entry, notes)
-    if unused := [key for key in entries if not sheet.find(key)]:
-        notes.append(f"The codebook describes columns that the file lacks: {listed(unused)}.")
-
-    about = {"origin": origin or sheet.name, "collected": collected, "weighted": bool(weights)}
-    info = parse(PoolInfo, {"name": name, "rows": len(sheet), **about})
-    pool = Pools(home).write(info, pa.table(people), descriptions)
+    given, notes = parse(ImportOptions, options), list[str]()
+    preset = presets.preset_named(given.preset) if given.preset else _PLAIN
+    paths = [home.locate(own) for own in ([file] if isinstance(file, str | Path) else file)]
+    entries = read_codebook(home.locate(given.codebook)) if given.codebook else {}
+    hints = [*given.id_column, *filter(None, [given.weight_column]), *given.text_columns]
+    sheet = read_table(paths, expected=hints, sheet=given.sheet, scratch=home.path / "drafts")
+    presets.check_fits(preset, given.preset or "", sheet)
+    ids, weight = _ids_and_weight(sheet, given, preset, notes)
+    collected = given.collected or presets.month_ended(preset, sheet)
+    readings = _readings(sheet, given, preset, entries, {*ids[-1:], weight or ""}, collected, notes)
+    info = PoolInfo(
+        name=name,
+        rows=len(sheet),
+        origin=given.origin or preset.origin or sheet.name,
+        licence=given.licence or preset.licence,
+        collected=collected,
+        weighted=bool(weight),
+        synthetic=given.synthetic or preset.synthetic,
+    )
+    if ids:
+        _check_ids(home, sheet, ids)
+    if weight:
+        notes += _check_weights(sheet, weight)
+    pool = Pools(home).write(
+        info, [own.field for own in readings], _parts(sheet, ids, weight, readings)
+    )
     if pool.info.version > 1:
         notes.append("This replaces the pool's earlier rows. Studies keep the people they drew.")
-    return PoolImported(pool=pool.info, fields=list(pool.fields), notes=[*sheet.notes, *notes])
+    return PoolChanged.of(pool, list(pool.fields), [*notes, *sheet.notes])
 
 
-def _ids(sheet: Sheet, column: str | None) -> pa.Array:
-    if column is None:
-        return pa.array(np.arange(1, len(sheet) + 1)).cast(pa.string())
-    ids, first_seen = sheet.text(column), dict[str, int]()
-    for row, value in enumerate(ids):
-        if value is None:
-            raise SociumError(f"{sheet.where(row)} has no {column}. Every person needs an id.")
-        if first_seen.setdefault(value, row) != row:
-            raise SociumError(
-                f"{sheet.where(row)} repeats the id {value!r} of {sheet.where(first_seen[value])}. "
-                "Remove the repeat, or name no id column to have the rows numbered."
-            )
-    return pa.array(ids, pa.string())
-
-
-def _weights(sheet: Sheet, column: str | None) -> pa.Array:
-    if column is None:
-        return pa.array(np.ones(len(sheet)))
-    weights = sheet.numbers(column)
-    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
-        raise SociumError(
-            f"{sheet.where(int(bad[0]))}: {column} is missing or negative ({len(bad):,} such "
-            "rows). Give each person a weight, or 0 to leave them out of draws."
+def _ids_and_weight(
+    sheet: Sheet, given: ImportOptions, preset: Preset, notes: list[str]
+) -> tuple[list[str], str | None]:
+    usual = next((own for own in preset.ids if all(map(sheet.find, own))), [])
+    ids = [sheet.column(name) for name in given.id_column or usual]
+    weight = (
+        sheet.column(given.weight_column)
+        if given.weight_column
+        else presets.first_of(sheet, preset.weights)
+    )
+    if given.preset:
+        notes.append(
+            f"Ids are {'from ' + listed(ids) if ids else 'row numbers'}, and the design weight is "
+            f"{weight or 'the same for all'}."
         )
-    if not weights.any():
-        raise SociumError(f"Every {column} in {sheet.name} is 0, so nobody could be drawn.")
-    return pa.array(weights)
+    return ids, weight
 
 
-def _field_name(column: str, sheet: Sheet, notes: list[str]) -> str:
+def _readings(
+    sheet: Sheet,
+    given: ImportOptions,
+    preset: Preset,
+    entries: dict[str, Entry],
+    used: set[str],
+    collected: str | None,
+    notes: list[str],
+) -> list[FieldReading]:
+    described = {
+        c: Entry(label=own.description, values=own.values) for c, own in sheet.described.items()
+    }
+    described |= {sheet.column(key): entry for key, entry in entries.items() if sheet.find(key)}
+    if unused := [key for key in entries if not sheet.find(key)]:
+        notes.append(f"The codebook describes columns that the file lacks: {listed(unused)}.")
+    texts = {*map(sheet.column, given.text_columns), *presets.matching(sheet, preset.texts)}
+    made = presets.harmonised(preset, sheet, collected, notes)
+    wanted = (
+        {*map(sheet.column, given.columns), *map(sheet.column, given.text_columns)}
+        if given.columns
+        else {*sheet.columns} - {*presets.matching(sheet, preset.drop)}
+    )
+    reader = FieldReader(sheet, [*preset.missing, *given.missing], preset.missing_labels)
+    taken, sources = (
+        {own.field.name.casefold() for own in made},
+        {c for own in made for c in own.columns},
+    )
+    found = []
+    for column in sheet.columns:
+        if column in sources or (column in wanted and column not in used):
+            name = (
+                f"{column}_original"
+                if column.casefold() in taken
+                else _unreserved(column, sheet, notes)
+            )
+            reading = reader.read(column, name, described.get(column, Entry()), column in texts)
+            found += [reading] * (column in wanted)
+    notes += reader.notes()
+    return [_trimmed(own, sheet) for own in made] + found
+
+
+def _trimmed(reading: FieldReading, sheet: Sheet) -> FieldReading:
+    """A preset's field, without the levels that nobody in this file has."""
+    if reading.field.kind != "category":
+        return reading
+    parts = map(reading.convert, sheet.parts(list(dict.fromkeys(reading.columns))))
+    used = {code for part in parts for code in pc.unique(part.indices).drop_null().to_pylist()}
+    levels = [level for code, level in enumerate(reading.field.levels) if code in used]
+    places = np.cumsum([code in used for code in range(len(reading.field.levels))]) - 1
+
+    def convert(part: dict[str, pa.Array]) -> pa.Array:
+        return categorical(np.append(places, -1)[encode(reading.convert(part))[0]], levels)
+
+    return replace(
+        reading, field=reading.field.model_copy(update={"levels": levels}), convert=convert
+    )
+
+
+def _unreserved(column: str, sheet: Sheet, notes: list[str]) -> str:
     if column not in OWN_COLUMNS:
         return column
     name = column + "_"
@@ -105,16 +169,65 @@ def _field_name(column: str, sheet: Sheet, notes: list[str]) -> str:
     return name
 
 
-def _values(sheet: Sheet, column: str, entry: Entry, notes: list[str]) -> pa.Array:
-    if entry.values:
-        values, unexplained = labelled(sheet.labels(column), entry.values)
-        if unexplained:
-            notes.append(
-                f"{column}: codes without a label stay as they are: {listed(unexplained)}."
+def _joined_ids(part: dict[str, pa.Array], ids: Sequence[str]) -> pa.Array:
+    return pc.binary_join_element_wise(*(part[name] for name in ids), "-")
+
+
+def _check_ids(home: Home, sheet: Sheet, ids: Sequence[str]) -> None:
+    def numbered() -> Iterator[pa.Table]:
+        start = 0
+        for part in sheet.parts(ids):
+            for name, cells in part.items():
+                if (row := pc.index(cells, "").as_py()) >= 0:
+                    raise SociumError(
+                        f"{sheet.where(start + row)} has no {name}. Every person needs an id."
+                    )
+            yield pa.table(
+                {"id": _joined_ids(part, ids), "row": np.arange(start, start := start + len(cells))}
             )
-        return values
-    values = sheet.typed(column)
-    if values.type != pa.string():
-        return values
-    codes, levels = encode(values)
-    return categorical(codes, levels) if len(levels) <= MOST_LEVELS else values
+
+    with outsized.workspace(home.path / "drafts") as db:
+        outsized.load(db, "ids", numbered())
+        # Counting hashes is light, and only those that recur need a closer look.
+        query = (
+            "SELECT id, min(row), max(row) FROM ids WHERE hash(id) IN "
+            "(SELECT hash(id) FROM ids GROUP BY 1 HAVING count(*) > 1) "
+            "GROUP BY id HAVING count(*) > 1 ORDER BY 3 LIMIT 1"
+        )
+        for value, first, again in db.execute(query).fetchall():
+            raise SociumError(
+                f"{sheet.where(again)} repeats the id {value!r} of {sheet.where(first)}. Remove "
+                "the repeat, name a second id column, or name none to have the rows numbered."
+            )
+
+
+def _check_weights(sheet: Sheet, column: str) -> list[str]:
+    convert, start, missing, total = sheet.as_numbers(column), 0, 0, 0.0
+    for part in sheet.parts([column]):
+        weights = np.asarray(convert(part[column]), float)
+        for row in np.flatnonzero((weights < 0) | np.isinf(weights))[:1]:
+            raise SociumError(
+                f"{sheet.where(start + int(row))}: {column} is negative or infinite. Give each "
+                "person a weight, or 0 to leave them out of draws."
+            )
+        start, missing = start + len(weights), missing + int(np.isnan(weights).sum())
+        total += np.nansum(weights)
+    if not total:
+        raise SociumError(
+            f"Every {column} in {sheet.name} is 0 or missing, so nobody could be drawn."
+        )
+    return [f"People with no {column}, who are never drawn: {missing:,}."] * bool(missing)
+
+
+def _parts(
+    sheet: Sheet, ids: Sequence[str], weight: str | None, readings: Sequence[FieldReading]
+) -> Iterator[pa.Table]:
+    needed = [*ids, *filter(None, [weight]), *(c for own in readings for c in own.columns)]
+    weights, start = weight and sheet.as_numbers(weight), 0
+    for part in sheet.parts(list(dict.fromkeys(needed)) or sheet.columns[:1]):
+        rows = np.arange(start + 1, (start := start + len(next(iter(part.values())))) + 1)
+        own = {
+            ID: _joined_ids(part, ids) if ids else pa.array(rows).cast(pa.string()),
+            WEIGHT: weights(part[str(weight)]).fill_null(0.0) if weights else np.ones(len(rows)),
+        }
+        yield pa.table(own | {reading.field.name: reading.convert(part) for reading in readings})

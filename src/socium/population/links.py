@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from socium.errors import SociumError, listed
-from socium.population.pools import ID
+from socium.population.fields import ID
 from socium.population.roster import Roster
 from socium.tables.columns import Codes, column
 

@@ -3,106 +3,108 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from socium.errors import FULL_DISK, Damaged, SociumError, suggest
 from socium.home.disk import write_atomic
 from socium.home.folder import Home
 from socium.home.sealed import read_sealed, sealed
-from socium.schema import Month, Record, checked_name
-from socium.tables.columns import categorical, encode
+from socium.population.fields import (
+    BOT,
+    ID,
+    OWN_COLUMNS,
+    WEIGHT,
+    PoolField,
+    PoolInfo,
+    field_of,
+)
+from socium.schema import Record, checked_name
+from socium.tables.columns import Codes, categorical
+from socium.tables.parts import rows_per_part
 
-ID = "source_id"
-WEIGHT = "weight"
-MOST_LEVELS = 1000
-LEVELS_SHOWN = 60
+LANCE_ERRORS = (RuntimeError, ValueError, OSError)
 _MANIFESTS = "_versions/*.manifest"
-_LANCE_ERRORS = (RuntimeError, ValueError, OSError)
 _AGAIN = "Restore it from a backup of the home, or import the pool again under another name."
-
-
-class PoolField(Record):
-    name: str
-    kind: Literal["category", "number", "text"]
-    description: str = ""
-    levels: list[str] = []
-
-
-class PoolInfo(Record):
-    name: str
-    version: int = 0
-    rows: int
-    origin: str
-    licence: str = ""
-    collected: Month | None = None
-    """The month in which collection ended."""
-    weighted: bool
+# Past this share of its rows, reading a pool through is faster than looking each one up.
+_SCAN_SHARE = 0.002
 
 
 class _About(Record):
     info: PoolInfo
     fields: list[PoolField]
+    people: str
+    """The same for versions that only add fields, and so have the same people in each row."""
+    posts: str | None = None
+    """The SHA-256 of its file of posts."""
 
 
 class _Files(Record):
     sha256: dict[str, str]
 
 
-class FieldSummary(Record):
-    name: str
-    kind: str
-    description: str
-    missing: int
-    counts: dict[str, int] = {}
-    levels_not_shown: int = 0
-    range: list[float] = []
-
-
-class PoolSummary(Record):
-    pool: PoolInfo
-    fields: list[FieldSummary]
-
-
 class Pool:
     """One version of a pool. Categories are stored as small integers, and read as labels."""
 
-    def __init__(self, table: Any, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, table: Any, folder: Path, check: Callable[[], None]) -> None:
         """`check` is called before its rows are first read."""
         self._table, self._check = table, cache(check)
-        about = _About.model_validate_json(table.schema.metadata[b"socium"])
-        self.info = about.info.model_copy(update={"version": table.version})
-        self.fields = {field.name: field for field in about.fields}
+        self.about = _About.model_validate_json(table.schema.metadata[b"socium"])
+        self.info = self.about.info.model_copy(update={"version": table.version})
+        self.fields = {field.name: field for field in self.about.fields}
+        self.posts_folder = folder / f"{self.info.name}.posts"
+        # Lance's own projection parses names as SQL, so columns are stored under their position.
+        self._stored = {ID: ID, WEIGHT: WEIGHT} | {n: f"f{i}" for i, n in enumerate(self.fields)}
 
     def read(self, columns: Sequence[str]) -> pa.Table:
-        """Whole columns, in the order of the pool's rows."""
-        # Lance's own projection parses names as SQL, so columns are stored under their position.
-        stored = [self._stored_name(name) for name in columns]
-        self._check()
-        return self._labelled(self._table.search().select(stored).limit(None).to_arrow())
+        return self._labelled(self._scan(columns).to_arrow(), columns)
 
-    def take(self, rows: Sequence[int]) -> pa.Table:
-        """Every column of the given rows."""
-        self._check()
-        distinct, repeat = np.unique(np.asarray(rows), return_inverse=True)
-        taken = self._table.take_offsets(distinct.tolist(), preserve_order=True).to_arrow()
-        return self._labelled(taken).take(repeat)
+    def parts(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        return (self._labelled(batch, columns) for batch in self._batches(columns))
 
-    def describe(self) -> PoolSummary:
-        fields = [
-            _summary(f, self.read([f.name])[0].combine_chunks()) for f in self.fields.values()
-        ]
-        return PoolSummary(pool=self.info, fields=fields)
+    def take(self, rows: Sequence[int] | Codes) -> pa.Table:
+        self._check()
+        columns, (distinct, repeat) = [ID, *self.fields], np.unique(rows, return_inverse=True)
+        if 0 < len(distinct) < _SCAN_SHARE * self.info.rows:
+            taken = self._table.take_offsets(distinct.tolist(), preserve_order=True).to_arrow()
+            return self._labelled(taken, columns).take(repeat)
+        found, start = [], 0
+        for batch in self._batches(columns):
+            first, last = np.searchsorted(distinct, [start, start + len(batch)])
+            found.append(batch.take(distinct[first:last] - start))
+            start += len(batch)
+        return self._labelled(pa.Table.from_batches(found), columns).take(repeat)
+
+    def weights(self) -> NDArray[np.float64]:
+        weights = (
+            self.read([WEIGHT])[0].to_numpy() if self.info.weighted else np.ones(self.info.rows)
+        )
+        if BOT in self.fields and self.fields[BOT].source == "posts":
+            return np.where(self._scan([BOT]).to_arrow()[0].to_numpy() > 0, 0, weights)
+        return np.asarray(weights)
+
+    def are_synthetic(self, rows: Codes) -> NDArray[np.bool_]:
+        return np.full(len(rows), self.info.synthetic)
+
+    def posts_file(self) -> Path | None:
+        """Sorted by `row` and then by `posted_at`, with each `text`."""
+        if not self.about.posts:
+            return None
+        _check_file(path := self.posts_folder / f"{self.about.posts}.parquet", self.about.posts)
+        return path
 
     def pin(self) -> None:
-        """Tag this version, so that LanceDB's clean-up never removes it."""
+        """Tag this version, so that no clean-up removes it."""
         tag = f"drawn-{self.info.version}"
         try:
             self._table.tags.create(tag, self.info.version)
@@ -110,23 +112,21 @@ class Pool:
             if tag not in self._table.tags.list():
                 raise
 
-    def _stored_name(self, name: str) -> str:
-        if name in (ID, WEIGHT):
-            return name
-        if name not in self.fields:
-            hint = suggest(name, self.fields)
-            raise SociumError(f"The pool {self.info.name!r} has no field {name!r}. {hint}")
-        return f"f{list(self.fields).index(name)}"
+    def _scan(self, columns: Sequence[str]) -> Any:
+        names = [self._stored.get(name) or field_of(self, name).name for name in columns]
+        self._check()
+        return self._table.search().select(names).limit(None)
 
-    def _labelled(self, table: pa.Table) -> pa.Table:
-        by_stored_name = {f"f{index}": field for index, field in enumerate(self.fields.values())}
-        columns = {}
-        for name in table.column_names:
-            values, field = table[name].combine_chunks(), by_stored_name.get(name)
-            if field and field.kind == "category":
-                values = categorical(values.to_numpy(), field.levels)
-            columns[field.name if field else name] = values
-        return pa.table(columns)
+    def _batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        texts = sum(self.fields[name].kind == "text" for name in columns if name in self.fields)
+        yield from self._scan(columns).to_batches(rows_per_part(len(columns) + 16 * texts))
+
+    def _labelled(self, rows: pa.Table | pa.RecordBatch, columns: Sequence[str]) -> pa.Table:
+        found = {name: rows[self._stored[name]] for name in columns}
+        for name in columns:
+            if name in self.fields and (field := self.fields[name]).kind == "category":
+                found[name] = categorical(found[name].to_numpy(), field.levels)
+        return pa.table(found)
 
 
 class Pools:
@@ -135,7 +135,7 @@ class Pools:
 
     def names(self) -> list[str]:
         # A folder without a committed version is what a killed first import leaves.
-        return sorted({m.parents[1].stem for m in self._folder.glob(f"*/{_MANIFESTS}")})
+        return sorted({m.parents[1].stem for m in self._folder.glob(f"*.lance/{_MANIFESTS}")})
 
     def infos(self) -> list[PoolInfo]:
         return [self.open(name).info for name in self.names()]
@@ -148,8 +148,8 @@ class Pools:
             )
         try:
             table = self._db.open_table(name)
-            return Pool(table, partial(self._check_files, name, table.version))
-        except _LANCE_ERRORS as error:
+            return Pool(table, self._folder, partial(self._check_files, name, table.version))
+        except LANCE_ERRORS as error:
             for listing in self._listing(name, 0).parent.glob("*.json"):
                 self._check_files(name, int(listing.stem))
             raise Damaged(
@@ -157,45 +157,100 @@ class Pools:
             ) from None
 
     def check(self, name: str) -> None:
-        self._check_files(name, self.open(name).info.version)
+        self._check_files(name, (pool := self.open(name)).info.version)
+        pool.posts_file()
 
-    def write(self, info: PoolInfo, people: pa.Table, descriptions: Mapping[str, str]) -> Pool:
-        """Store `people` as the pool's next version. Dictionary columns become categories."""
+    def write(self, info: PoolInfo, fields: Sequence[PoolField], parts: Iterable[pa.Table]) -> Pool:
+        """The pool's next version, from parts that have the id, the weight and each field."""
         checked_name(info.name, "pool")
-        columns, fields = {ID: people[ID], WEIGHT: people[WEIGHT]}, []
-        for index, name in enumerate(people.drop_columns([ID, WEIGHT]).column_names):
-            values = people[name].combine_chunks()
-            about: dict[str, Any] = {"kind": "text" if values.type == pa.string() else "number"}
-            if pa.types.is_dictionary(values.type):
-                about = {"kind": "category", "levels": values.dictionary.to_pylist()}
-                values = values.indices.fill_null(-1)
-            columns[f"f{index}"] = values
-            fields.append(PoolField(name=name, description=descriptions.get(name, ""), **about))
-        # In the table's own metadata, the description commits together with the rows.
-        metadata = {"socium": _About(info=info, fields=fields).model_dump_json()}
-        self._folder.mkdir(exist_ok=True)
-        with FileLock(self._folder / f"{info.name}.lock"):
-            table = pa.table(columns, metadata=metadata)
-            folder = self._table_folder(info.name)
-            before = set(folder.glob("data/*")) | set(folder.glob(_MANIFESTS))
-            try:
-                pool = Pool(self._db.create_table(info.name, table, mode="overwrite"))
-            except _LANCE_ERRORS as error:
-                full = shutil.disk_usage(self._folder).free < 2**20 or "No space" in str(error)
+        with self._lock(info.name):
+            return self._commit(
+                _About(info=info, fields=list(fields), people=uuid.uuid4().hex), parts
+            )
+
+    def extend(
+        self,
+        pool: Pool,
+        fields: Sequence[PoolField],
+        compute: Callable[[int, pa.Table], Mapping[str, pa.Array]],
+        info: Mapping[str, Any] | None = None,
+        posts: str | None = None,
+    ) -> Pool:
+        """A next version with more fields, or new values for some.
+
+        `compute` is given each part in turn, after the number of its first row.
+        """
+        for name in (field.name for field in fields):
+            if name in OWN_COLUMNS or not name.strip():
+                raise SociumError(f"A field cannot be named {name!r}. Choose another name.")
+
+        def parts() -> Iterator[pa.Table]:
+            start = 0
+            for part in pool.parts([ID, WEIGHT, *pool.fields]):
+                own = dict(zip(part.column_names, part.columns, strict=True))
+                yield pa.table(own | dict(compute(start, part)))
+                start += len(part)
+
+        about = _About(
+            info=pool.info.model_copy(update=info),
+            fields=list((pool.fields | {field.name: field for field in fields}).values()),
+            people=pool.about.people,
+            posts=posts or pool.about.posts,
+        )
+        with self._lock(name := pool.info.name):
+            if self.open(name).info.version != pool.info.version:
                 raise SociumError(
-                    f"Cannot write {folder}. {FULL_DISK if full else error}"
-                ) from None
-            added = (set(folder.glob("data/*")) | set(folder.glob(_MANIFESTS))) - before
-            hashes = {file.relative_to(folder).as_posix(): _hash(file) for file in sorted(added)}
-            write_atomic(self._listing(info.name, pool.info.version), sealed(_Files(sha256=hashes)))
-            return pool
+                    f"The pool {name} changed meanwhile, so nothing was done. Try again."
+                )
+            return self._commit(about, parts())
+
+    def _commit(self, about: _About, parts: Iterable[pa.Table]) -> Pool:
+        name, failures = about.info.name, list[BaseException]()
+        batches = (_stored(part, about.fields) for part in parts)
+        first = next(batches)
+
+        def guarded() -> Iterator[pa.RecordBatch]:
+            try:
+                yield from chain([first], batches)
+            except BaseException as error:  # Lance would hand it back as mere text.
+                failures.append(error)
+                raise
+
+        # In the table's own metadata, the description commits together with the rows.
+        schema = first.schema.with_metadata({"socium": about.model_dump_json()})
+        folder, before = self._table_folder(name), self._files(name)
+        try:
+            rows = pa.RecordBatchReader.from_batches(schema, guarded())
+            table = self._db.create_table(name, rows, schema=schema, mode="overwrite")
+        except LANCE_ERRORS as error:
+            full = shutil.disk_usage(self._folder).free < 2**20 or "No space" in str(error)
+            if not any(file.suffix == ".manifest" for file in self._files(name) - before):
+                for file in self._files(name) - before:
+                    file.unlink(missing_ok=True)
+            said = f"Cannot write {folder}. {FULL_DISK if full else error}"
+            raise (failures[0] if failures else SociumError(said)) from None
+        added = sorted(self._files(name) - before)
+        hashes = {file.relative_to(folder).as_posix(): file_hash(file) for file in added}
+        write_atomic(self._listing(name, table.version), sealed(_Files(sha256=hashes)))
+        return Pool(table, self._folder, lambda: None)
 
     def _check_files(self, name: str, version: int) -> None:
         """Lance keeps no checksums. An import that was killed at its very end has none either."""
         if (listing := self._listing(name, version)).exists():
-            for file, sha256 in read_sealed(_Files, listing, _AGAIN).sha256.items():
-                if not (path := self._table_folder(name) / file).exists() or _hash(path) != sha256:
-                    raise Damaged(f"{path} is missing, altered or cut short. {_AGAIN}")
+            hashes = read_sealed(_Files, listing, _AGAIN).sha256
+            paths = (self._table_folder(name) / file for file in hashes)
+            with ThreadPoolExecutor(4) as threads:
+                list(threads.map(_check_file, paths, hashes.values()))
+
+    def _files(self, name: str) -> set[Path]:
+        return {
+            *self._table_folder(name).glob("data/*"),
+            *self._table_folder(name).glob(_MANIFESTS),
+        }
+
+    def _lock(self, name: str) -> FileLock:
+        self._folder.mkdir(exist_ok=True)
+        return FileLock(self._folder / f"{name}.lock", thread_local=False)
 
     def _table_folder(self, name: str) -> Path:
         return self._folder / f"{name}.lance"
@@ -205,30 +260,29 @@ class Pools:
 
     @cached_property
     def _db(self) -> Any:
-        os.environ.setdefault("LANCEDB_LOG", "error")
-        import lancedb  # Takes seconds, and runs never need it.
-
-        return lancedb.connect(self._folder)
+        return lance(self._folder)
 
 
-def _hash(path: Path) -> str:
+def lance(folder: Path) -> Any:
+    os.environ.setdefault("LANCEDB_LOG", "error")
+    import lancedb  # Takes seconds, and runs never need it.
+
+    return lancedb.connect(folder)
+
+
+def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _summary(field: PoolField, values: pa.Array) -> FieldSummary:
-    detail: dict[str, Any] = {}
-    if field.kind == "category":
-        codes, levels = encode(values)
-        counts = np.bincount(codes[codes >= 0], minlength=len(levels)).tolist()
-        detail["counts"] = dict(list(zip(levels, counts, strict=True))[:LEVELS_SHOWN])
-        detail["levels_not_shown"] = max(len(levels) - LEVELS_SHOWN, 0)
-    elif field.kind == "number" and values.null_count < len(values):
-        detail["range"] = list(pc.min_max(values).as_py().values())
-    return FieldSummary(
-        name=field.name,
-        kind=field.kind,
-        description=field.description,
-        missing=values.null_count,
-        **detail,
-    )
+def _check_file(path: Path, sha256: str) -> None:
+    if not path.exists() or file_hash(path) != sha256:
+        raise Damaged(f"{path} is missing, altered or cut short. {_AGAIN}")
+
+
+def _stored(part: pa.Table, fields: Sequence[PoolField]) -> pa.RecordBatch:
+    columns = {name: part[name].combine_chunks() for name in (ID, WEIGHT)}
+    for index, field in enumerate(fields):
+        values = part[field.name].combine_chunks()
+        columns[f"f{index}"] = values.indices.fill_null(-1) if field.kind == "category" else values
+    return pa.record_batch(columns)

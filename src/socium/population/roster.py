@@ -8,18 +8,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from socium.errors import Withheld
+from socium.population.fields import ID, OWN_COLUMNS, WEIGHT, PoolInfo
 from socium.population.fit import Fit
-from socium.population.pools import ID, WEIGHT, PoolInfo
-from socium.population.raking import Gap
-from socium.population.targets import TargetsInfo
+from socium.population.margins import TargetsInfo
+from socium.population.matching import Filled
+from socium.population.raking import Gap, Weights
 from socium.schema import Record
 from socium.tables.columns import Codes, column, encode
 
-OWN_COLUMNS = ("agent_id", ID, WEIGHT, "synthetic")
-
 
 class Roster:
-    """One row per agent: the columns above, then the persona's fields."""
+    """One row per agent: OWN_COLUMNS, then the persona's fields."""
 
     def __init__(self, table: pa.Table, withheld: bool = False) -> None:
         self.table, self.withheld = table, withheld
@@ -70,27 +69,39 @@ class DrawReport(Record):
     size: int
     synthetic: int
     pool: PoolInfo | None = None
+    """All of `pools` together."""
+    pools: list[PoolInfo] = []
     targets: TargetsInfo | None = None
     where: str = ""
+    method: list[str] = []
     source_people: int = 0
+    reused_people: int = 0
     most_copies: int = 0
     effective_size: float | None = None
     """Kish's, counting the clones of one respondent as one."""
+    weights: Weights | None = None
+    """Of the people who could be drawn."""
     fit: Fit = Fit()
+    filled: list[Filled] = []
     gaps: list[Gap] = []
     notes: list[str] = []
 
     def in_words(self) -> list[str]:
-        if self.pool is None:
+        if not (self.pool or self.targets):
             return [f"{self.size:,} synthetic agents, with no persona and no pool behind them."]
-        lines = [
-            f"{self.size:,} agents from {self.source_people:,} distinct people of the pool "
-            f"{self.pool.name} ({self.pool.rows:,} people; {self.pool.origin}).",
-            f"The most copies of one person: {self.most_copies:,}. Effective sample size: "
-            f"{self.effective_size:,.0f}. Synthetic agents: {self.synthetic:,}.",
-        ]
+        lines = [f"{self.size:,} synthetic agents, made from margins alone."]
+        if self.pool and self.effective_size:
+            pools = " and ".join(f"{p.name} ({p.rows:,} people; {p.origin})" for p in self.pools)
+            lines = [
+                f"{self.size:,} agents from {self.source_people:,} distinct people of the "
+                f"pool{'s' * (len(self.pools) > 1)} {pools}.",
+                f"People drawn more than once: {self.reused_people:,}. The most copies of one: "
+                f"{self.most_copies:,}. Effective sample size: {self.effective_size:,.0f}. "
+                f"Synthetic agents: {self.synthetic:,}.",
+            ]
         if self.targets:
             lines.append(f"Raked to {self.targets.name} ({self.targets.origin}).")
+        lines += [*([self.weights.in_words()] if self.weights else []), *self.method]
         if self.where:
             lines.append(f"Only people whose {self.where}; targets are shares within that group.")
         # Small misses in the cells of a level can add up to a larger one.
@@ -104,4 +115,4 @@ class DrawReport(Record):
             )
         elif self.fit.rows:
             lines.append("Every target is met to within 0.01 percentage points.")
-        return lines
+        return lines + ([self.fit.joint.in_words()] if self.fit.joint else [])

@@ -1,4 +1,4 @@
-"""Iterative proportional fitting, and sampling in proportion to the weights it gives."""
+"""Iterative proportional fitting."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
 
 TOLERANCE = 1e-9
-MOST_SWEEPS = 2000
+MOST_SWEEPS, PATIENCE = 5000, 100
 
 
 class Fitted(NamedTuple):
@@ -19,36 +19,41 @@ class Fitted(NamedTuple):
     converged: bool
 
 
-def fit_margins(start: Floats, margins: Sequence[tuple[Codes, Floats]]) -> Fitted:
+def fit_margins(
+    start: Floats,
+    margins: Sequence[tuple[Codes, Floats]],
+    bounds: tuple[Floats | float, Floats | float] | None = None,
+) -> Fitted:
     """Scale `start` until each margin's sums meet its targets.
 
     A margin is each row's level and each level's target. Convergence is judged on what the
     final weights miss, not on how little they still move, since a stalled fit also stops moving.
+    With `bounds`, the scaled weights are cut off there (Deville and Särndal's truncated raking).
     """
-    weights = start.astype(np.float64)
+    scaled, earlier = start.astype(np.float64), np.inf
+
+    def weights() -> Floats:
+        return np.clip(scaled, *bounds) if bounds else scaled
+
     for sweep in range(1, MOST_SWEEPS + 1):
         for codes, targets in margins:
-            sums = np.bincount(codes, weights, len(targets))
-            weights *= np.divide(targets, sums, out=np.zeros(len(sums)), where=sums > 0)[codes]
-        if all(
-            np.allclose(np.bincount(codes, weights, len(targets)), targets, TOLERANCE, 0)
-            for codes, targets in margins
-        ):
-            return Fitted(weights, sweep, True)
-    return Fitted(weights, MOST_SWEEPS, False)
+            sums = np.bincount(codes, weights(), len(targets))
+            with np.errstate(over="ignore"):  # A weight at its bound may be pushed without end.
+                scaled *= np.divide(targets, sums, out=np.zeros(len(sums)), where=sums > 0)[codes]
+        found = weights()
+        miss = max(
+            (np.abs(np.bincount(codes, found, len(t)) - t) / np.where(t > 0, t, 1)).max()
+            for codes, t in margins
+        )
+        if miss <= TOLERANCE:
+            return Fitted(found, sweep, True)
+        if not sweep % PATIENCE:
+            if miss > 0.999 * earlier:
+                break
+            earlier = miss
+    return Fitted(found, sweep, False)
 
 
 def effective_size(weights: Floats) -> float:
     """Kish's effective sample size: how many equal weights would be as precise."""
-    return float(weights.sum() ** 2 / (weights**2).sum())
-
-
-def systematic_sample(weights: Floats, size: int, offset: float) -> Codes:
-    """Rows at evenly spaced points along the cumulated weights; `offset` is uniform in (0, 1).
-
-    Any run of neighbouring rows is drawn within one of its expected count.
-    """
-    edges = np.cumsum(weights)
-    points = (np.arange(size) + offset) / size * edges[-1]
-    rows = np.searchsorted(edges, points, side="right")
-    return np.asarray(np.minimum(rows, np.flatnonzero(weights)[-1]))
+    return float(weights.sum() ** 2 / np.square(weights).sum())

@@ -3,20 +3,21 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from socium.errors import SociumError, listed
-from socium.tables import limits
-from socium.tables.cells import Cells, clean, quoted
+from socium.tables.cells import clean, quoted
 from socium.tables.header import filled, is_figure
+from socium.tables.parts import PART_CHARACTERS, Part, rows_per_part
 from socium.tables.splitting import Row
 
-_MAX_FOOTER = 100
+_MAX_FOOTER, _BLOCK = 100, 200
 _REMARK = re.compile(
     r"#\s|[*©†]+\s?\w|```|-{3,}|\(?\d+ (rows?|records?)\b|end of |copyright\b"
     r"|(data )?(sources?|(foot)?notes?|quelle|fuente|注|(数据|资料)?来源)\s*[:\uff1a]"
@@ -42,44 +43,71 @@ class Body:
         cells = [self.words[code] for code in self.grid[index]]
         return self.uneven.get(line) or Row(line, cells, 1 + "".join(cells).count("\n"))
 
-    def column(self, index: int) -> Cells:
-        return Cells.of(self.words, self.grid[:, index])
-
     def keep(self, rows: slice | NDArray[np.bool_]) -> None:
         self.grid, self.lines = self.grid[rows], self.lines[rows]
 
 
-def read_body(name: str, header: Row, rows: Iterable[Row], notes: list[str]) -> Body:
-    comments: list[int] = []
-    body = _gather(name, header, rows, comments)
-    body.keep(body.grid.any(axis=1) | np.isin(body.lines, list(body.uneven)))
-
-    def skipped(what: str, lines: list[int]) -> None:
+def read_body(
+    name: str, header: Row, rows: Iterator[Row], keep_totals: bool, notes: list[str]
+) -> Iterator[Part]:
+    skipped = defaultdict[str, list[int]](list)
+    for number, (body, is_last) in enumerate(_bodies(name, header, rows, skipped["comments"])):
+        body.keep(body.grid.any(axis=1) | np.isin(body.lines, list(body.uneven)))
+        skipped["comments"] += _drop_padded_comments(body)
+        skipped["a repeat of the header"] += _drop_repeats(body, header)
+        if not number and (extra := _subheader_rows(body)):
+            skipped["units or labels under the header"] += body.lines[:extra].tolist()
+            body.keep(slice(extra, None))
+        if is_last and (footer := _footer_rows(body)):
+            start = quoted(filled(body.row(-footer))[0])
+            skipped[f"the footer that starts with {start}"] += body.lines[-footer:].tolist()
+            body.keep(slice(-footer))
+        if is_last and not keep_totals and len(body.lines) > 1 and _is_total(body):
+            skipped[f"the row of totals, {quoted(filled(body.row(-1))[0])}"] += [body.lines[-1]]
+            body.keep(slice(-1))
+        for line in body.lines[np.isin(body.lines, list(body.uneven))].tolist():
+            raise _ragged(name, header, body.uneven[line])
+        words = pa.array(body.words, pa.string())
+        yield Part([words.take(codes) for codes in body.grid.T], body.lines)
+    for what, lines in skipped.items():
         if lines:
             place = "lines" if len(lines) > 1 else "line"
-            notes.append(f"{name}, {place} {listed(lines, 5)}: skipped {what}.")
+            notes.append(f"{name}, {place} {listed(sorted(lines), 5)}: skipped {what}.")
 
-    skipped("comments", sorted(comments + _drop_padded_comments(body)))
-    skipped("a repeat of the header", _drop_repeats(body, header))
-    if extra := _subheader_rows(body):
-        skipped("units or labels under the header", body.lines[:extra].tolist())
-        body.keep(slice(extra, None))
-    if footer := _footer_rows(body):
-        start = quoted(filled(body.row(-footer))[0])
-        skipped(f"the footer that starts with {start}", body.lines[-footer:].tolist())
-        body.keep(slice(-footer))
-    if len(body.lines) > 1 and _is_total(body):
-        skipped(f"the row of totals, {quoted(filled(body.row(-1))[0])}", [body.lines[-1]])
-        body.keep(slice(-1))
-    for line in body.lines[np.isin(body.lines, list(body.uneven))].tolist():
-        raise _ragged(name, header, body.uneven[line])
-    return body
+
+def _bodies(
+    name: str, header: Row, rows: Iterator[Row], comments: list[int]
+) -> Iterator[tuple[Body, bool]]:
+    """Each with whether it is the last, which has all of any footer and some rows before it."""
+    ahead: list[Row] = []
+
+    def of_one_part(size: int) -> Iterator[Row]:
+        nonlocal ahead
+        count = characters = 0
+        while True:
+            block, ahead = ahead, list(islice(rows, _BLOCK))
+            yield from block
+            if len(ahead) < _BLOCK:
+                yield from ahead
+                ahead = []
+                return
+            count, characters = (
+                count + len(block),
+                characters + _BLOCK * len("".join(ahead[0].cells)),
+            )
+            if count >= size or characters > PART_CHARACTERS:
+                return
+
+    while True:
+        body = _gather(name, header, of_one_part(rows_per_part(len(header.cells))), comments)
+        yield body, not ahead
+        if not ahead:
+            return
 
 
 def _gather(name: str, header: Row, rows: Iterable[Row], comments: list[int]) -> Body:
     width = len(header.cells)
     named = max(i for i, cell in enumerate(header.cells, 1) if cell)
-    most = min(limits.MAX_ROWS, limits.MAX_CELLS // width)
     codes: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
     grid, lines = array("i"), array("q")
     uneven: dict[int, Row] = {}
@@ -98,8 +126,6 @@ def _gather(name: str, header: Row, rows: Iterable[Row], comments: list[int]) ->
             cells = (cells + [""] * width)[:width]
         grid.extend(map(codes.__getitem__, cells))
         lines.append(line)
-        if len(lines) > most:
-            limits.check_shape(name, len(lines), width)
     words = {"": 0}
     cleaned = np.array([words.setdefault(clean(cell), len(words)) for cell in codes], np.int32)
     table = cleaned[np.asarray(grid)].reshape(-1, width)

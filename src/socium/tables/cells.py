@@ -1,15 +1,7 @@
-"""A column held as its distinct values, so that each is converted only once."""
+"""Tidying one cell or one column name, and showing it in a message."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar
-
-import numpy as np
-from numpy.typing import NDArray
-
-T = TypeVar("T")
 
 _SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f\u3000"), " ")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
@@ -24,32 +16,6 @@ class BadValue(Exception):
     def __init__(self, value: str, problem: str) -> None:
         super().__init__(f"{quoted(value)} {problem}")
         self.value = value
-
-
-@dataclass(frozen=True)
-class Cells:
-    values: list[str]  # distinct, in order of first appearance; "" is an empty cell
-    codes: NDArray[np.int32]  # for each row, its position in values
-
-    @classmethod
-    def of(cls, words: Sequence[str], codes: NDArray[Any]) -> Self:
-        """Build from each row's position in a word list, which may hold repeats and spares."""
-        used, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
-        order = np.argsort(first)
-        seen: dict[str, int] = {}
-        position = np.empty(len(used), np.int32)
-        position[order] = [seen.setdefault(words[code], len(seen)) for code in used[order].tolist()]
-        return cls(list(seen), position[inverse])
-
-    def counts(self) -> dict[str, int]:
-        return dict(zip(self.values, np.bincount(self.codes).tolist(), strict=True))
-
-    def first_row(self, value: str) -> int:
-        return int(np.argmax(self.codes == self.values.index(value)))
-
-    def spread(self, converted: Sequence[T]) -> list[T]:
-        """Turn one result per distinct value into one per row."""
-        return [converted[code] for code in self.codes.tolist()]
 
 
 def clean(cell: str) -> str:

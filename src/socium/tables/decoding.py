@@ -1,35 +1,35 @@
-"""Get a file's text as UTF-8, or say what else the file is."""
+"""Open a file as text, or say what else the file is."""
 
 import codecs
 import gzip
+import io
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from socium.errors import SociumError
-from socium.tables import limits
 from socium.tables.cells import quoted
+from socium.tables.limits import Limits
 
-_SAVE = "Save the table as CSV or Parquet."
+_SAVE = "Save the table as CSV, Parquet or .xlsx."
+_BLOCK = 2**20
 _SAVE_UTF8 = 'Save it as UTF-8 (in Excel, choose "CSV UTF-8").'
 
 # Files are known by their content, since exports often carry the wrong extension.
 _OTHER_BINARY = {
-    rb"PK\x03\x04.*(xl/|\[Content_Types\]|opendocument)": "an Excel or other office file",
-    rb"\xd0\xcf\x11\xe0": "an Excel or other office file",
+    rb"\xd0\xcf\x11\xe0": "an old Excel or other office file",
     rb"PK\x03\x04|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b|.{257}ustar[\0 ]": (
         "an archive, which must be unpacked first"
     ),
-    rb"\$FL[23]": "an SPSS file",
-    rb"<stata_dta>|[\x6e-\x73][\x01\x02]\x01": "a Stata file",
     rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
     rb"RD[XA][23]\n|X\n\0\0\0": "an R data file",
     rb"%PDF-": "a PDF file",
     rb"SQLite format": "an SQLite database",
-    rb"PAR1\x15": "a gzipped Parquet file, which must be unpacked first",
+    rb"PAR1\x15|\$FL[23]|<stata_dta>": "a gzipped binary file, which must be unpacked first",
 }
 _OTHER_TEXT = {
-    rb'\s*(\{\s*["}]|\[\s*[\[\]{"]|\[\s*-?[\d.]+\s*,[^\n]*\]\s*\Z)': "JSON",
     rb"(?i)\s*<(\?xml|!doctype|!--|html|head|meta|table|rss|feed)": "a web page or XML",
 }
 _BOMS = (  # UTF-32 first: its little-endian mark begins with UTF-16's
@@ -48,45 +48,78 @@ _NOT_WESTERN = re.compile(
 )
 
 
-def load_text(path: Path, notes: list[str]) -> bytes:
-    """Read, unzip and recode the file. The result is valid UTF-8 with no byte-order mark."""
-    data = _unpacked(path)
-    _refuse_known(path.name, data, _OTHER_BINARY)
-    if encoding := _wide_encoding(data):
+class Text:
+    """A file that is known to be text throughout, gzipped or not."""
+
+    def __init__(self, path: Path, limits: Limits, notes: list[str]) -> None:
+        self.name, self._path, self._limits = path.name, path, limits
+        with path.open("rb") as file:
+            self._is_zipped = file.read(2) == b"\x1f\x8b"
+        limits.check_bytes(self.name, path.stat().st_size)
+        first = next(self._blocks(), b"")
+        _refuse_known(self.name, first, _OTHER_BINARY)
+        self._encoding = (wide := _wide_encoding(first)) or "utf-8-sig"
+        start = first[:8192].decode(self._encoding, "replace").encode()[:4096]
+        if len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50 or start[:1] == b"\0":
+            raise SociumError(f"{self.name} is a binary file, not a table of text. {_SAVE}")
+        _refuse_known(self.name, start, _OTHER_TEXT)
+        if fault := self._fault(wide or "utf-8"):
+            if wide:
+                raise SociumError(
+                    f"{self.name} starts as {wide.upper()} text but is damaged or cut short. "
+                    + _SAVE_UTF8
+                )
+            self._fall_back(first, *fault, notes)
+        with self.open() as text:
+            self.start = text.read(_BLOCK)
+
+    def open(self) -> IO[str]:
+        return io.TextIOWrapper(self._raw(), self._encoding)
+
+    def _raw(self) -> IO[bytes]:
+        return gzip.open(self._path) if self._is_zipped else self._path.open("rb")  # type: ignore[return-value]
+
+    def _blocks(self) -> Iterator[bytes]:
+        size = 0
         try:
-            data = data.decode(encoding).encode()
-        except UnicodeDecodeError:
+            with self._raw() as file:
+                while block := file.read(_BLOCK):
+                    self._limits.check_bytes(self.name, size := size + len(block))
+                    yield block
+        except (EOFError, gzip.BadGzipFile, zlib.error):
             raise SociumError(
-                f"{path.name} starts as {encoding.upper()} text but is damaged or cut short. "
-                + _SAVE_UTF8
+                f"{self.name} is a gzip file that is damaged or cut short. Download or copy it "
+                "again."
             ) from None
-    data = data.removeprefix(codecs.BOM_UTF8)
-    start = data[:4096]
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50 or start[:1] == b"\0":
-        raise SociumError(f"{path.name} is a binary file, not a table of text. {_SAVE}")
-    _refuse_known(path.name, data, _OTHER_TEXT)
-    try:
-        data.decode()
-    except UnicodeDecodeError as error:
-        return _from_western(path.name, data, error.start, notes)
-    return data
 
+    def _fault(self, encoding: str) -> tuple[int, bytes, bytes] | None:
+        """The first line that is not in an encoding, with the bytes before and from the fault."""
+        decoder, lines = codecs.getincrementaldecoder(encoding)(), 1
+        try:
+            for block in self._blocks():
+                decoder.decode(block)
+                lines += block.count(b"\n") or block.count(b"\r")
+            decoder.decode(b"", final=True)
+        except UnicodeDecodeError as error:
+            before, after = error.object[: error.start], error.object[error.start :]
+            return lines + len(re.findall(rb"\r\n?|\n", before)), before, after
+        return None
 
-def _unpacked(path: Path) -> bytes:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    if not zipped:
-        limits.check_bytes(path.name, path.stat().st_size)
-        return path.read_bytes()
-    try:
-        with gzip.open(path) as unzipped:
-            data = unzipped.read(limits.MAX_BYTES + 1)
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise SociumError(
-            f"{path.name} is a gzip file that is damaged or cut short. Download or copy it again."
-        ) from None
-    limits.check_bytes(path.name, len(data))
-    return data
+    def _fall_back(
+        self, first: bytes, line: int, before: bytes, after: bytes, notes: list[str]
+    ) -> None:
+        """To Windows-1252, which is what Excel's plain "CSV" is in the West."""
+        near = first[:65536] + b"\n" + before[-1:] + after[:65536]
+        if first.startswith(codecs.BOM_UTF8) or _NOT_WESTERN.search(near) or self._fault("cp1252"):
+            raise SociumError(
+                f"{self.name}, line {line}: the byte 0x{after[0]:02X} is not UTF-8, and the file's "
+                f"encoding cannot be told for sure. {_SAVE_UTF8}"
+            )
+        self._encoding, sample = "cp1252", (before[-10:] + after[:10]).decode("cp1252")
+        notes.append(
+            f"{self.name} is not UTF-8 and was read as Windows-1252, so line {line} has "
+            f"{quoted(sample)}. If that looks wrong, save the file as UTF-8."
+        )
 
 
 def _refuse_known(name: str, data: bytes, kinds: dict[bytes, str]) -> None:
@@ -105,24 +138,3 @@ def _wide_encoding(data: bytes) -> str | None:
         if high.count(0) > len(high) / 2 and low.count(0) <= len(low) / 20:
             return encoding
     return None
-
-
-def _from_western(name: str, data: bytes, position: int, notes: list[str]) -> bytes:
-    """Read as Windows-1252, which is what Excel's plain "CSV" is in the West."""
-    line = len(re.findall(rb"\r\n?|\n", data[:position])) + 1
-    if not _NOT_WESTERN.search(data[:65536] + b"\n" + data[position : position + 65536]):
-        try:
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
-        else:
-            sample = text[max(position - 10, 0) : position + 10]
-            notes.append(
-                f"{name} is not UTF-8 and was read as Windows-1252, so line {line} has "
-                f"{quoted(sample)}. If that looks wrong, save the file as UTF-8."
-            )
-            return text.encode()
-    raise SociumError(
-        f"{name}, line {line}: the byte 0x{data[position]:02X} is not UTF-8, and the file's "
-        f"encoding cannot be told for sure. {_SAVE_UTF8}"
-    )

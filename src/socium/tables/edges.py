@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from socium.errors import SociumError, listed
 from socium.tables import limits
-from socium.tables.decoding import load_text
-from socium.tables.reading import is_parquet, read_table
+from socium.tables.decoding import Text
+from socium.tables.reading import format_of, read_table
 
 _ENDS = (("source", "target"), ("from", "to"), ("ego", "alter"))
 _COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
@@ -17,7 +17,7 @@ _PAIR = re.compile(r"\s*(\d+)(?:\s*[,;]\s*|\s+)(\d+)(\s*[,;\s].*)?")
 
 def read_edges(path: Path) -> tuple[pa.Table, list[str]]:
     """The columns `source` and `target` as text, and notes on how they were read."""
-    if path.is_file() and not is_parquet(path) and (found := _bare_pairs(path)):
+    if path.is_file() and format_of(path) == "text" and (found := _bare_pairs(path)):
         return found
     sheet = read_table(path, expected=[name for ends in _ENDS for name in ends])
     ends = next((e for e in _ENDS if all(map(sheet.find, e))), None)
@@ -42,10 +42,11 @@ def read_edges(path: Path) -> tuple[pa.Table, list[str]]:
 def _bare_pairs(path: Path) -> tuple[pa.Table, list[str]] | None:
     """Numbers with no header, and maybe comments, as in the Stanford collection."""
     notes: list[str] = []
-    lines = _COMMENT.sub("", bytes(load_text(path, notes)).decode()).splitlines()
+    with Text(path, limits.HELD, notes).open() as file:
+        lines = _COMMENT.sub("", file.read()).splitlines()
     if not _PAIR.fullmatch(next((line for line in lines if line.strip()), "")):
         return None
-    limits.check_shape(path.name, len(lines), 2)
+    limits.HELD.check_shape(path.name, len(lines), 2)
     source, target, more = [], [], False
     for number, line in enumerate(lines, 1):
         if pair := _PAIR.fullmatch(line):

@@ -32,8 +32,11 @@ def _well_formed(conditions: dict[str, Any]) -> dict[str, Any]:
                 values = _as_list(value)
                 if not values or not all(isinstance(v, str | int | float) for v in values):
                     raise ValueError(f"{field}: give a value or a list of values, got {value!r}.")
+            elif test == "known":
+                if value is not True:
+                    raise ValueError(f"{field}: known can only be true.")
             elif test not in _BOUNDS:
-                hint = suggest(str(test), [*_BOUNDS, "not"])
+                hint = suggest(str(test), [*_BOUNDS, "not", "known"])
                 raise ValueError(f"{field}: unknown test {test!r}. {hint}")
             else:
                 _number(as_text(value), field)
@@ -54,6 +57,8 @@ def matches(table: pa.Table, conditions: Mapping[str, Any]) -> NDArray[np.bool_]
             keep &= _among(values, field, condition)
             continue
         for test, value in condition.items():
+            if test == "known":
+                continue
             if test == "not":
                 keep &= ~_among(values, field, value)
             elif _is_number(values):
@@ -68,6 +73,7 @@ def in_words(conditions: Mapping[str, Any]) -> str:
     for field, condition in conditions.items():
         tests = condition if isinstance(condition, dict) else {"is": condition}
         for test, value in tests.items():
+            value = "known" if test == "known" else value
             verb = _BOUNDS[test][1] + " " if test in _BOUNDS else "not " if test == "not" else ""
             parts.append(f"{field} is {verb}{' or '.join(map(as_text, _as_list(value)))}")
     return ", and ".join(parts)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 from socium.errors import SociumError
 from socium.tables.cells import name_key, quoted
@@ -12,6 +13,7 @@ from socium.tables.splitting import Row
 HEAD_ROWS = 200
 _FIGURE = re.compile(r"[-+($]?\.?\d[\d.,/: TZeE+-]*[%)]?")
 _YEAR = re.compile(r"(19|20)\d\d")
+_HEADING = re.compile(rf"{_YEAR.pattern}|\d\d? ?- ?\d\d\d?|\d-\d|\d+\+")  # a year or an age band
 _NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__")  # the last two are from pandas
 
 
@@ -72,8 +74,8 @@ def _is_comment(row: Row) -> bool:
 
 
 def _is_wordy(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row could be names: no numbers but years, and nothing that recurs below."""
-    if any(is_figure(cell) and not _YEAR.fullmatch(cell) for cell in row.cells):
+    """Whether a row could be names: no numbers but years and bands, and none that recurs."""
+    if any(is_figure(cell) and not _HEADING.fullmatch(cell) for cell in row.cells):
         return False
     return not recurring(row, below)
 
@@ -112,6 +114,32 @@ def _after_details(rows: Sequence[Row], first: int) -> int:
     return first
 
 
+def two_row_header(rows: Sequence[Row], position: int) -> tuple[int, Row] | None:
+    """Where headings span several columns above their own names: the upper row, and both joined."""
+    for top in (position, position - 1):
+        if top < 0 or top + 2 >= len(rows):
+            continue
+        upper, lower, below = rows[top].cells, rows[top + 1], rows[top + 2 :]
+        names = filled(lower)
+        if len(upper) != len(lower.cells) or len(filled(rows[top])) < 2:
+            continue
+        fills_gap = any(low and not up for up, low in zip(upper[1:], lower.cells[1:], strict=True))
+        incomplete = not lower.cells[0] or len(set(names)) < len(names)
+        tops_figures = any(map(is_figure, below[0].cells[1:]))
+        if fills_gap and incomplete and tops_figures and _is_wordy(lower, below):
+            spanning: list[str] = list(accumulate(upper, _own_or_left))
+            cells = [
+                ", ".join(filter(None, (span if low else own, low)))
+                for span, own, low in zip(spanning, upper, lower.cells, strict=True)
+            ]
+            return top, Row(rows[top].line, cells)
+    return None
+
+
+def _own_or_left(left: str, own: str) -> str:
+    return own or left
+
+
 def is_nameless(cell: str) -> bool:
     return bool(_NO_NAME.fullmatch(cell))
 
@@ -120,12 +148,12 @@ def check_is_header(name: str, row: Row, below: Sequence[Row], notes: list[str])
     """Catch a file whose first row is already data."""
     cells = filled(row)
     where = f"{name}, line {row.line}"
-    if all(map(is_figure, cells)) and not all(map(_YEAR.fullmatch, cells)):
+    if all(map(is_figure, cells)) and not all(map(_HEADING.fullmatch, cells)):
         raise SociumError(
             f"{where}: {quoted(', '.join(cells))} holds values where the column names "
             "should be. Add a first row that names the columns."
         )
-    figures = (cell for cell in cells if is_figure(cell) and not _YEAR.fullmatch(cell))
+    figures = (cell for cell in cells if is_figure(cell) and not _HEADING.fullmatch(cell))
     # The row right below may be labels, which often repeat the names.
     if odd := recurring(row, below[1:]) or next(figures, None):
         notes.append(

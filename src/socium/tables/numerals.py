@@ -77,10 +77,10 @@ def shown_marks(values: Sequence[str]) -> set[str]:
     return marks
 
 
-def to_numbers(
+def decimal_mark(
     values: Sequence[str], usual_mark: str, file_marks: Callable[[], set[str]], notes: list[str]
-) -> list[str | None]:
-    """Each value in Python's spelling, which keeps long integers exact. None is missing.
+) -> str:
+    """The mark with which all the values read as numbers or as missing.
 
     `usual_mark` is the decimal mark that goes with the file's format, or "" if neither does.
     """
@@ -101,7 +101,12 @@ def to_numbers(
     if example := next((value for value in numerals if value[-1] in ")-"), None):
         notes.append(f"read values like {quoted(example)} as negative.")
     note_missing([value for value in values if value not in numerals], notes)
-    return [numerals[value].readings[mark] if value in numerals else None for value in values]
+    return mark
+
+
+def spelt(value: str, mark: str) -> str | None:
+    """In Python's spelling, which keeps long integers exact. None is missing."""
+    return numeral.readings[mark] if (numeral := parse(value)) else None
 
 
 def _check_units(numerals: dict[str, Numeral], notes: list[str]) -> None:

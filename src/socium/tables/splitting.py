@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from socium.errors import SociumError
 from socium.tables import limits
@@ -15,7 +15,7 @@ from socium.tables.cells import name_key, quoted
 
 # Ties go to the earlier one: commas turn up inside cells far more often than the others do.
 _SEPARATORS = "\t;|,\uff0c"
-_DECLARED = re.compile(rb'"?sep=([^\w\r\n" ])"?[,;\t ]*(?:\r|\n|\Z)', re.IGNORECASE)
+_DECLARED = re.compile(r'"?sep=([^\w\r\n" ])"?[,;\t ]*(?:\r|\n|\Z)', re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -28,20 +28,20 @@ class Row(NamedTuple):
         return self.line > above.line + above.span
 
 
-def find_separator(name: str, data: bytes, expected: set[str]) -> str:
+def find_separator(name: str, start: str, expected: set[str]) -> str:
     """Choose the separator that gives the expected names, or else the most even rows."""
-    if (declared := _DECLARED.match(data)) and declared[1].isascii():
-        return declared[1].decode()
-    scores = {each: _score(name, data[: 2**20], each, expected) for each in _SEPARATORS}
+    if (declared := _DECLARED.match(start)) and declared[1].isascii():
+        return declared[1]
+    scores = {each: _score(name, start, each, expected) for each in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     return best if any(scores[best]) else ","
 
 
-def _score(name: str, data: bytes, separator: str, expected: set[str]) -> tuple[int, int]:
+def _score(name: str, start: str, separator: str, expected: set[str]) -> tuple[int, int]:
     rows: list[list[str]] = []
     # An error here may only mean a wrong separator. The full read reports the real ones.
     with suppress(SociumError):
-        for row in islice(split_rows(name, data, separator, check_quotes=False), 200):
+        for row in islice(split_rows(name, io.StringIO(start), separator, check_quotes=False), 200):
             if len(row.cells) > 1:
                 rows.append(row.cells)
     if not rows:
@@ -51,14 +51,13 @@ def _score(name: str, data: bytes, separator: str, expected: set[str]) -> tuple[
 
 
 def split_rows(
-    name: str, data: bytes, separator: str, *, check_quotes: bool = True
+    name: str, text: IO[str], separator: str, *, check_quotes: bool = True
 ) -> Iterator[Row]:
-    """Yield each row that is not an empty line, with its cells as written."""
+    """Yield each row that is not an empty line, with its cells as written. It closes `text`."""
     taken: list[str] = []  # the lines of the row being read
     number = 1
 
     def lines() -> Iterator[str]:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="ignore")
         while line := text.readline(limits.MAX_LINE + 1):
             if len(line) > limits.MAX_LINE:
                 raise SociumError(
@@ -70,14 +69,13 @@ def split_rows(
         taken.append("\n")  # so that a quote left open on the last line also spans two
         yield "\n"
 
-    declared = _DECLARED.match(data)
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
             # Strict parsing rejects harmless things such as a space after a closing quote,
             # so it is kept for rows where an open quote could have swallowed other rows.
             if check_quotes and len(taken) > 1:
                 list(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
-            if cells and not (declared and number == 1):
+            if cells and not (number == 1 and _DECLARED.match(taken[0])):
                 yield Row(number, cells, len(taken))
             number += len(taken)
             taken.clear()
@@ -92,3 +90,5 @@ def split_rows(
             f'{where} opens a quote (") that is not closed at the end of its cell. '
             'Close or remove it. Inside a quoted cell, write a quote twice ("").'
         ) from None
+    finally:
+        text.close()

@@ -111,7 +111,9 @@ def _shrunk(spec: StudySpec, given: Mapping[str, Any]) -> StudySpec:
     """An edge list or a group that an intervention aims at may need all of its agents."""
     last = max((change.at + 2 for change in spec.interventions), default=0)
     smaller = {"run.replicates": 1, "run.steps": min(spec.run.steps, max(STEPS, last))}
-    if not (spec.edge_list() or spec.population.pool or spec.interventions):
+    if not (
+        spec.edge_list() or spec.population.pool or spec.population.targets or spec.interventions
+    ):
         smaller["population.size"] = min(spec.population.size, AGENTS)
     return with_changes(spec, {path: value for path, value in smaller.items() if path not in given})
 

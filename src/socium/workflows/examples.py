@@ -44,8 +44,8 @@ def create_from_example(home: Home, name: str, which: str, author: Author) -> Ed
 
 def install_samples(home: Home, spec: StudySpec) -> list[str]:
     """Import the sample data that a spec names and the home lacks, and say what was done."""
-    done, pool = [], spec.population.pool
-    if pool and pool in samples.SAMPLES and pool not in Pools(home).names():
+    done = []
+    for pool in samples.SAMPLES.keys() & {*spec.population.pools} - {*Pools(home).names()}:
         rows = samples.import_sample(home, pool).pool.rows
         done.append(f"Imported the sample pool {pool}: {rows:,} real respondents.")
     for source in (signal.source for signal in spec.data.signals):

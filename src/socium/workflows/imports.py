@@ -1,5 +1,6 @@
 """Importing either a person's file or a sample. `usage` says how to ask in the caller's terms."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,18 +8,19 @@ from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.population import importing as pools
 from socium.population import samples
+from socium.population.changes import PoolChanged
 from socium.signals import importing as signals
 from socium.signals.store import Grade
 
 
 def import_people(
     home: Home,
-    file: str | Path | None,
+    file: str | Sequence[str | Path] | None,
     name: str | None,
     sample: str | None,
     usage: str,
     **reading: Any,
-) -> pools.PoolImported:
+) -> PoolChanged:
     """`reading` holds the options of `import_file`, of which a sample takes none."""
     if sample and not file and not any(reading.values()):
         return samples.import_sample(home, sample, name)

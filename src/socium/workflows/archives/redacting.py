@@ -32,7 +32,7 @@ class Redactor:
                 f"{licence}). Agents keep their weights, and which of them are one person."
             )
             return to_parquet(version.roster.anonymous())
-        if name == "draw" and version.draw.fit.rows and not version.draw.targets:
+        if name == "draw" and version.draw.fit.rows and not version.spec.population.targets:
             # Nobody chose these fields for showing, and in a small pool a name is a category.
             self._note("The agents' margins, since no published targets name their levels.")
             return version.draw.model_copy(update={"fit": Fit()}).model_dump_json().encode()

@@ -1,0 +1,75 @@
+"""Giving agents made-up incomes that have each region's mean."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+
+from socium.errors import SociumError, listed, suggest
+from socium.home.folder import Home
+from socium.population.fields import WEIGHT
+from socium.population.levels import spelling, state_of
+from socium.population.spec import Income
+from socium.stats import keyed
+from socium.stats.incomes import incomes
+from socium.tables.columns import column, encode
+from socium.tables.reading import read_table
+
+
+def with_incomes(
+    home: Home, agents: pa.Table, spec: Income, seed: int
+) -> tuple[pa.Table, list[str]]:
+    if spec.field in agents.column_names:
+        raise SociumError(
+            f"Agents have a field {spec.field!r} already. Set income.field to another name."
+        )
+    regions, levels = (
+        encode(column(agents, spec.by)) if spec.by else (np.zeros(len(agents), int), [""])
+    )
+    means, notes = _means(home, spec, levels)
+    weights, found = agents[WEIGHT].to_numpy(), np.full(len(agents), np.nan)
+    order = np.lexsort((keyed.uniform([seed, "income"], np.arange(len(agents))), regions))
+    for own in np.split(order, np.flatnonzero(np.diff(regions[order])) + 1):
+        if (region := regions[own[0]]) < 0:
+            notes.append(f"Agents with no {spec.by}, and so no {spec.field}: {len(own):,}.")
+            continue
+        if not 0 < (mean := means.get(_key(levels[region]), 0)) < math.inf:
+            raise SociumError(
+                f"income.means has no mean above 0 for {levels[region] or 'everyone'!r}. "
+                f"{suggest(_key(levels[region]), means)} Add it, or leave it out with `where`."
+            )
+        found[own] = incomes(weights[own], mean, spec.spread, spec.top, spec.alpha)
+    notes.append(
+        f"{spec.field} is made up: log-normal with a spread of {spec.spread:g}, and Pareto with "
+        f"alpha {spec.alpha:g} for the top {100 * spec.top:g}%, scaled to the given mean"
+        f"{f' of each {spec.by}' * bool(spec.by)}. It is unrelated to every other field."
+    )
+    return agents.append_column(spec.field, pa.array(found.round(2), from_pandas=True)), notes
+
+
+def _key(level: str) -> str:
+    return spelling(state_of(level) or level)
+
+
+def _means(home: Home, spec: Income, levels: list[str]) -> tuple[dict[str, float], list[str]]:
+    if not isinstance(spec.means, str):
+        given = spec.means if isinstance(spec.means, dict) else {"": spec.means}
+        return {_key(level): mean for level, mean in given.items()}, []
+    sheet = read_table(home.locate(spec.means), expected=[str(spec.by), spec.column or "mean"])
+    wanted = set(map(_key, levels))
+    names = sheet.find(str(spec.by)) or max(
+        sheet.columns, key=lambda c: len(wanted & {*map(_key, sheet.counts(c))})
+    )
+    if not spec.column and len(sheet.columns) != 2 and not sheet.find("mean"):
+        raise SociumError(
+            f"{sheet.name} has the columns {listed(sheet.columns)}. Name that of the means as "
+            "income.column."
+        )
+    figures = spec.column or sheet.find("mean") or next(c for c in sheet.columns if c != names)
+    means: dict[str, float] = {}
+    for row, (level, mean) in enumerate(
+        zip(sheet.labels(names), sheet.numbers(figures).tolist(), strict=True)
+    ):
+        if level and means.setdefault(_key(level), mean) is not mean:
+            raise SociumError(f"{sheet.where(row)} repeats {level!r}. Keep one row.")
+    return means, list(sheet.notes)

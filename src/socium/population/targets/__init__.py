@@ -1,0 +1,1 @@
+"""Reading targets from tables as people and census offices write them."""

@@ -1,0 +1,1 @@
+"""Giving a pool a field that models infer from its text."""

@@ -1,0 +1,101 @@
+"""Pools of personas, for Python. Keyword arguments are the keys that the manual gives."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from socium.home.folder import Home
+from socium.population import (
+    describing,
+    drawing,
+    importing,
+    pools,
+    posts,
+    recoding,
+    samples,
+    weighting,
+)
+from socium.population.changes import PoolChanged
+from socium.population.fields import PoolInfo
+from socium.population.roster import DrawReport
+from socium.population.search import finding
+from socium.population.spec import PopulationSpec, Search, Weighting
+from socium.schema import parse
+from socium.study_state import checkpoints, decisions, runs
+from socium.workflows.labelling import labels
+from socium.workflows.labelling.voting import Labelling
+
+File = str | Path
+
+
+class Pools:
+    """The pools of a home: by default SOCIUM_HOME, or else the platform's data folder."""
+
+    def __init__(self, home: File | None = None) -> None:
+        self._home = Home(Path(home) if home else None)
+
+    def import_file(self, file: File | Sequence[File], name: str, **options: Any) -> PoolChanged:
+        return importing.import_file(self._home, file, name, **options)
+
+    def import_sample(self, sample: str, name: str | None = None) -> PoolChanged:
+        return samples.import_sample(self._home, sample, name)
+
+    def all(self) -> list[PoolInfo]:
+        return pools.Pools(self._home).infos()
+
+    def describe(
+        self, pool: str, fields: Sequence[str] = (), about: str = ""
+    ) -> describing.PoolSummary:
+        return describing.describe(pools.Pools(self._home).open(pool), fields, about)
+
+    def recode(self, pool: str, field: str, **rule: Any) -> PoolChanged:
+        return recoding.recode(self._home, pool, field, parse(recoding.Recode, rule))
+
+    def attach_posts(self, pool: str, file: File, **options: Any) -> PoolChanged:
+        given = parse(posts.PostsFile, _plain(options | {"file": file}))
+        return posts.attach_posts(self._home, pool, given)
+
+    def search(
+        self, pool: str, query: str | None = None, *, most: int = 20, **options: Any
+    ) -> pa.Table:
+        """The best matches, with all their fields."""
+        return finding.search(self._home, pool, parse(Search, options | {"query": query}), most)[1]
+
+    def label(
+        self, pool: str, field: str, *, approve: bool = False, **options: Any
+    ) -> labels.Labelled:
+        """`approve` is your approval of the models' calls. Without it, they only get planned."""
+        wanted = parse(Labelling, _plain(options | {"field": field}))
+        if (
+            found := labels.label(self._home, pool, wanted, "person")
+        ).state == "done" or not approve:
+            return found
+        decisions.decide(self._home, checkpoints.request(self._home, found.ref), True, "command")
+        runs.run(self._home, found.ref)
+        return labels.label(self._home, pool, wanted, "person")
+
+    def rake(
+        self, pool: str | Sequence[str], targets: Any, **options: Any
+    ) -> tuple[pa.Table, weighting.RakeReport]:
+        """Each person's id and weight, and the report."""
+        spec = _plain(options | {"pool": pool, "targets": targets})
+        return weighting.rake_pool(self._home, parse(Weighting, spec))
+
+    def draw(
+        self, pool: str | Sequence[str] | None, size: int, **options: Any
+    ) -> tuple[pa.Table, DrawReport]:
+        """The agents that a study with this `population` gets, and the report."""
+        spec = parse(PopulationSpec, _plain(options | {"pool": pool, "size": size}))
+        roster, report = drawing.draw(self._home, spec)
+        return roster.table, report
+
+
+def _plain(value: Any) -> Any:
+    """As a spec would have it, with paths as text."""
+    if isinstance(value, dict):
+        return {key: _plain(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(own) for own in value]
+    return str(value) if isinstance(value, Path) else value
