@@ -1,6 +1,8 @@
 import pytest
 
 from socium.errors import SociumError
+from socium.population.importing import import_file
+from socium.population.pools import Pools, lance
 from socium.study_state import editing, runs
 from socium.study_state.tree import Tree
 from socium.workflows import cleaning
@@ -77,3 +79,17 @@ def test_a_study_with_a_damaged_manifest_can_be_removed(home):
     home.blobs.path(run_new(home, town()).key).write_bytes(b"{")
     cleaning.remove(home, cleaning.survey(home, "study"))
     assert Tree(home).names() == []
+
+
+def test_old_versions_of_a_pool_go_unless_a_study_drew_from_them(home, people, write, monkeypatch):
+    monkeypatch.setattr(cleaning, "SPARED_SECONDS", -1)
+    run_new(home, town(population={"pool": "people", "size": 50}))
+    for number in range(3):
+        import_file(home, write("new.csv", f"a,b\n{number},x\n"), "people")
+    assert not cleaning.survey(home).heaps
+    cleaning.remove(home, cleaning.survey(home, pools=True))
+    assert len(list(home.path.glob("pools/people.lance/data/*"))) == 2
+    assert len(lance(home.path / "pools").open_table("people", version=1).to_arrow()) == 600
+    assert Pools(home).open("people").read(["a"])["a"].to_pylist() == [2]
+    assert import_file(home, write("new.csv", "a,b\n1,x\n"), "people").pool.version == 5
+    assert verify(home, None).passed

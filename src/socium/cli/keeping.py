@@ -48,10 +48,11 @@ def _clean(
     home: Home,
     study: Annotated[str | None, Option(help="Also this study, with all its results.")] = None,
     cache: Annotated[bool, Option("--cache", help="Also the cache of replies.")] = False,
+    pools: Annotated[bool, Option("--pools", help="Also pools' unused versions.")] = False,
     yes: Annotated[bool, Option("--yes", help="Remove without being asked.")] = False,
 ) -> Output:
     """Show leftover files, and remove them if you agree. Nothing else ever deletes."""
-    shown = cleaning.survey(home, study, cache)
+    shown = cleaning.survey(home, study, cache, pools)
     if not shown.heaps and not shown.study:
         return Output(shown, ["There is nothing to remove."])
     if shown.study:

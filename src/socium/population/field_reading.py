@@ -47,16 +47,12 @@ class FieldReader:
 
     def read(self, column: str, name: str, entry: Entry, is_text: bool) -> FieldReading:
         labels = self._labels(column, entry)
-        values = (
-            self._padded(column) or self._sheet.as_typed(column)
-            if not (is_text or labels)
-            else None
-        )
         if is_text:
-            values = conversions.text([""])
+            values, labels = conversions.text([""]), {}
         elif labels:
             values = self._labelled(column, labels)
-        assert values
+        else:
+            values = self._padded(column) or self._sheet.as_typed(column)
         levels = list(dict.fromkeys(labels.values())) if labels else self._levels(column, values)
         if labels and values.values is not None:
             levels += sorted({*values.values.drop_null().to_pylist()} - {*levels}, key=_natural)
@@ -99,7 +95,7 @@ class FieldReader:
             return labels
         # Labels on a few codes of an amount, such as "99. Refused" beside ages.
         if gaps:
-            sheet.blank(column, pattern_of([*missing, *gaps]))
+            sheet.blank(column, pattern_of(gaps))
             self._noted[
                 "In columns of amounts, codes labelled as refusals and the like are missing"
             ].append(column)

@@ -160,6 +160,22 @@ class Pools:
         self._check_files(name, (pool := self.open(name)).info.version)
         pool.posts_file()
 
+    def spare_files(self, name: str) -> list[Path]:
+        """Those of earlier versions that no study drew from, and what a killed import left."""
+        with self._lock(name):
+            table = self._db.open_table(name)
+            tagged = {tag["version"] for tag in table.tags.list().values()}
+            kept: set[Path] = set()
+            for version in tagged | {table.version}:
+                if not (listing := self._listing(name, version)).exists():
+                    return []  # Without its list, any file could be its own.
+                files = read_sealed(_Files, listing, _AGAIN).sha256
+                pool = Pool(self._db.open_table(name, version=version), self._folder, lambda: None)
+                kept |= {listing, pool.posts_folder / f"{pool.about.posts}.parquet"}
+                kept |= {self._table_folder(name) / file for file in files}
+            found = {*self._files(name), *listing.parent.glob("*"), *pool.posts_folder.glob("*")}
+            return sorted(found - kept)
+
     def write(self, info: PoolInfo, fields: Sequence[PoolField], parts: Iterable[pa.Table]) -> Pool:
         """The pool's next version, from parts that have the id, the weight and each field."""
         checked_name(info.name, "pool")

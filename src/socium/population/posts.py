@@ -104,7 +104,8 @@ def _fields(given: PostsFile) -> list[PoolField]:
         BOT: {
             "kind": "category",
             "levels": _VERDICTS,
-            "method": f"Repetition over {given.most_repetition:g}, or over {given.most_daily:g} posts a day.",
+            "method": f"Repetition over {given.most_repetition:g}, or over "
+            f"{given.most_daily:g} posts a day.",
         },
     }
     return [PoolField(name=name, source="posts", **own) for name, own in about.items()]
@@ -167,21 +168,19 @@ def _narrow(db: Any, sheet: Sheet, user: str, before: date | None) -> list[str]:
             f"No post of {sheet.name} can be attached, since {cause}. Check its columns, and the "
             "pool's id."
         )
-    others = len(sheet) - strangers - kept
-    return [
-        *[f"Posts left out, whose {user} is not in the pool: {strangers:,}, such as {example!r}."]
-        * bool(strangers),
-        *[
-            f"Posts left out as empty{f', undated or not before {before}' * bool(before)}: "
-            f"{others:,}."
-        ]
-        * bool(others),
-    ]
+    notes, late = [], f", undated or not before {before}" * bool(before)
+    if strangers:
+        notes.append(f"Posts whose {user} is not in the pool: {strangers:,}, such as {example!r}.")
+    if others := len(sheet) - strangers - kept:
+        notes.append(f"Posts left out as empty{late}: {others:,}.")
+    return notes
 
 
 def _store(db: Any, folder: Path) -> str:
     schema = pa.schema({"row": pa.int64(), "posted_at": _MOMENT, "text": pa.string()})
-    query = "SELECT row, epoch_ms(posted_at) AS posted_at, text FROM kept ORDER BY row, 2 NULLS FIRST, text"
+    query = (
+        "SELECT row, epoch_ms(posted_at) AS posted_at, text FROM kept ORDER BY 1, 2 NULLS FIRST, 3"
+    )
     with (
         replacing(unnamed := folder / f".{uuid.uuid4().hex}.draft") as draft,
         pq.ParquetWriter(draft, schema, compression="zstd") as writer,

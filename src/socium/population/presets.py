@@ -14,7 +14,7 @@ from socium.errors import SociumError, listed, suggest
 from socium.population.field_reading import FieldReading
 from socium.population.fields import PoolField
 from socium.population.recoding import Recode
-from socium.schema import Record
+from socium.schema import Section
 from socium.tables.columns import categorical
 from socium.tables.sheet import Sheet
 
@@ -23,7 +23,7 @@ class Rule(Recode):
     """`of` lists patterns of a column's name. To subtract from 0 means from the survey's year."""
 
 
-class Preset(Record):
+class Preset(Section):
     """Columns are named by patterns, of which the first that is in the file counts."""
 
     origin: str

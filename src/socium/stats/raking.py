@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]
 
+Bounds = tuple[Floats | float, Floats | float]
+
 TOLERANCE = 1e-9
 MOST_SWEEPS, PATIENCE = 5000, 100
 
@@ -22,7 +24,7 @@ class Fitted(NamedTuple):
 def fit_margins(
     start: Floats,
     margins: Sequence[tuple[Codes, Floats]],
-    bounds: tuple[Floats | float, Floats | float] | None = None,
+    bounds: Bounds | None = None,
 ) -> Fitted:
     """Scale `start` until each margin's sums meet its targets.
 
@@ -32,15 +34,14 @@ def fit_margins(
     """
     scaled, earlier = start.astype(np.float64), np.inf
 
-    def weights() -> Floats:
-        return np.clip(scaled, *bounds) if bounds else scaled
-
     for sweep in range(1, MOST_SWEEPS + 1):
         for codes, targets in margins:
-            sums = np.bincount(codes, weights(), len(targets))
-            with np.errstate(over="ignore"):  # A weight at its bound may be pushed without end.
-                scaled *= np.divide(targets, sums, out=np.zeros(len(sums)), where=sums > 0)[codes]
-        found = weights()
+            scaled = (
+                _scaled_within(scaled, codes, targets, bounds)
+                if bounds
+                else scaled * _ratios(scaled, codes, targets)[codes]
+            )
+        found = np.clip(scaled, *bounds) if bounds else scaled
         miss = max(
             (np.abs(np.bincount(codes, found, len(t)) - t) / np.where(t > 0, t, 1)).max()
             for codes, t in margins
@@ -52,6 +53,28 @@ def fit_margins(
                 break
             earlier = miss
     return Fitted(found, sweep, False)
+
+
+def _ratios(weights: Floats, codes: Codes, targets: Floats) -> Floats:
+    sums = np.bincount(codes, weights, len(targets))
+    return np.asarray(np.divide(targets, sums, out=np.zeros(len(sums)), where=sums > 0))
+
+
+def _scaled_within(scaled: Floats, codes: Codes, targets: Floats, bounds: Bounds) -> Floats:
+    """Weights at a bound do not follow, so each level takes a longer step if that lands nearer."""
+
+    def miss(factors: Floats) -> Floats:
+        sums = np.bincount(codes, np.clip(scaled * factors[codes], *bounds), len(targets))
+        return np.asarray(np.abs(sums - targets))
+
+    weights = np.clip(scaled, *bounds)
+    plain = _ratios(weights, codes, targets)
+    free, total = (
+        np.bincount(codes, w, len(targets)) for w in (weights * (weights == scaled), weights)
+    )
+    bold = np.clip(1 + (plain - 1) * total / np.maximum(free, 1e-6 * total + 1e-300), 0.5, 2)
+    factors = np.where(miss(bold) <= miss(plain), bold, plain)
+    return np.asarray(np.minimum(scaled * factors[codes], 1e200))
 
 
 def effective_size(weights: Floats) -> float:

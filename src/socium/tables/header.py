@@ -132,6 +132,10 @@ def two_row_header(rows: Sequence[Row], position: int) -> tuple[int, Row] | None
                 ", ".join(filter(None, (span if low else own, low)))
                 for span, own, low in zip(spanning, upper, lower.cells, strict=True)
             ]
+            seen = Counter[str]()
+            for place, cell in enumerate(cells):  # A margin of error follows each of its figures.
+                seen[cell] += 1
+                cells[place] += f" ({seen[cell]})" * (bool(cell) and seen[cell] > 1)
             return top, Row(rows[top].line, cells)
     return None
 

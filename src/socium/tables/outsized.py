@@ -42,4 +42,4 @@ def load(db: Any, name: str, parts: Iterable[pa.Table]) -> None:
 
 
 def batches(db: Any, query: str, rows: int = 50_000) -> Iterator[pa.RecordBatch]:
-    yield from db.execute(query).to_arrow_reader(rows)
+    yield from db.sql(query).to_arrow_reader(rows)

@@ -103,7 +103,8 @@ class Sheet:
 
     def blank(self, column: str, pattern: str) -> None:
         """From now on, the cells that match a regular expression count as empty."""
-        self._blanked[self.column(column)] = f"^(?:{pattern})$"
+        earlier = self._blanked.get(column := self.column(column))
+        self._blanked[column] = f"^(?:{pattern})$" + f"|{earlier}" * bool(earlier)
 
     def parts(self, columns: Sequence[str]) -> Iterator[dict[str, pa.Array]]:
         for cells in self._spool.read([self._columns[name].position for name in columns]):

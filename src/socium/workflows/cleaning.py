@@ -9,6 +9,7 @@ from pathlib import Path
 from socium.errors import Damaged, SociumError
 from socium.home.folder import Home
 from socium.home.jobs import Job
+from socium.population.pools import Pools
 from socium.schema import Record
 from socium.study_state import auto, series
 from socium.study_state.pilots import account
@@ -30,15 +31,18 @@ class Cleanup(Record):
     versions: list[str]
     """The keys of that study's versions."""
     cache: bool
+    pools: bool
     heaps: list[Heap]
     done: bool = False
 
 
-def survey(home: Home, study: str | None = None, cache: bool = False) -> Cleanup:
-    """What a clean-up would remove: leftovers, and if asked, the cache and a whole study."""
+def survey(
+    home: Home, study: str | None = None, cache: bool = False, pools: bool = False
+) -> Cleanup:
+    """What a clean-up would remove: leftovers, and if asked, a study, the cache and old pools."""
     if study and "@" in study:
         raise SociumError("Versions build on each other, so only a whole study can be removed.")
-    tree = Tree(home)
+    tree, store = Tree(home), Pools(home)
     study = study and tree.find(study).study
     kept = {path for name in tree.names() if name != study for path in _paths(home, name)}
     own = set(_paths(home, study, leaving=True)) if study else set()
@@ -57,12 +61,19 @@ def survey(home: Home, study: str | None = None, cache: bool = False) -> Cleanup
             *(draft for folder in idle for draft in folder.glob("replicate-*/draft-*")),
         ],
         "The cache of replies, which saves model calls": home.path.glob("cache/*") if cache else (),
+        "Earlier versions of pools that no study drew from": [
+            file
+            for name in store.names() * pools
+            for file in store.spare_files(name)
+            if _is_old(file)
+        ],
     }
     heaps = (_heap(what, paths) for what, paths in found.items())
     return Cleanup(
         study=study,
         versions=[node.key for node in tree.nodes(study)] if study else [],
         cache=cache,
+        pools=pools,
         heaps=[heap for heap in heaps if heap.paths],
     )
 
@@ -71,7 +82,7 @@ def remove(home: Home, shown: Cleanup) -> Cleanup:
     """Reached only from the command line, once the person has seen `shown`."""
     tree = Tree(home)
     with tree.editing_all(tree.names()):
-        now = survey(home, shown.study, shown.cache)
+        now = survey(home, shown.study, shown.cache, shown.pools)
         if now.versions != shown.versions:
             raise SociumError(f"{shown.study} changed meanwhile, so nothing was removed.")
         if shown.study:

@@ -34,7 +34,7 @@ def read_wide(
     start = int(any("!!" in (sheet.text(c)[0] or "") for c in sheet.columns))
     titles = {c: (start and sheet.text(c)[0]) or c for c in sheet.columns}
     for column in sheet.columns * start:
-        sheet.blank(column, re.escape(titles[column]).replace("\\ ", " "))
+        sheet.blank(column, ".*!!.*")
     mapped = {_column(sheet, titles, name): field for name, field in file.fields.items()}
     count = (
         _column(sheet, titles, file.count)
@@ -205,8 +205,8 @@ def _pieces(title: str) -> list[str]:
     joints = list(_JOINT.finditer(title))[:_MOST_JOINTS]
     starts, ends = [0, *(j.end() for j in joints)], [*(j.start() for j in joints), len(title)]
     found = (title[start:end].strip() for start in starts for end in ends if start < end)
-    # A bare number or letter in a longer title is no state and no age.
-    return [p for p in found if p == title or (len(p) > 2 and not p.isdecimal())]
+    # A year is no age, and nor is a bare number or letter in a longer title.
+    return [p for p in found if (len(p) < 4 and p == title) or (len(p) > 2 and not p.isdecimal())]
 
 
 def _check_unused(

@@ -156,7 +156,7 @@ def _corrections(home: Home, ids: pa.Array, wanted: Labelling, notes: list[str])
         if found[row] not in (-1, code):
             raise SociumError(f"{sheet.where(line)} gives a second label to one person. Keep one.")
         found[row] = code
-    notes += sheet.notes + [f"{sheet.name} has no correction filled in."] * (found.max() < 0)
+    notes += sheet.notes + [f"{sheet.name} has no correction filled in."] * bool(found.max() < 0)
     return found
 
 
