@@ -16,7 +16,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import lancedb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,6 +26,7 @@ import socium
 from socium.examples import data_file
 from socium.population.candidates import Candidates
 from socium.population.margins import Margin, Targets, TargetsInfo
+from socium.population.pools import lance
 from socium.population.raking import rake
 from socium.population.spec import Weighting
 from socium.tables.columns import categorical
@@ -114,6 +114,7 @@ def peak() -> float:
 
 
 def imported(home: Path, file: Path) -> tuple[float, float]:
+    lance(home / "pools")  # Loading the library is no part of any figure.
     options = {"id_column": "id", "weight_column": "w", "text_columns": ["bio"]}
     return seconds(lambda: socium.Pools(home).import_file(file, "pool", **options)), peak()
 
@@ -129,7 +130,7 @@ def bare(home: Path, size: int) -> float:
     """A scan of the raked columns and the weight, and a take of as many rows, in their order."""
 
     def work() -> None:
-        table = lancedb.connect(home / "pools").open_table("pool")
+        table = lance(home / "pools").open_table("pool")
         table.search().select(["weight", *(f"f{n}" for n in range(len(RAKED)))]).limit(
             None
         ).to_arrow()

@@ -18,9 +18,14 @@ from socium.behaviors.kinds import BEHAVIORS
 from socium.cli.main import app
 from socium.home.config import Config
 from socium.home.folder import Home
+from socium.population.importing import ImportOptions
+from socium.population.posts import PostsFile
+from socium.population.recoding import Recode
+from socium.population.spec import Search
 from socium.scenarios import SCENARIOS
 from socium.servers.server import build
 from socium.study_state.spec import StudySpec
+from socium.workflows.labelling.voting import Labelling
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 
@@ -55,6 +60,8 @@ def _tools():
 
 def _keys():
     yield from _schema("spec", StudySpec.model_json_schema())
+    for options in (ImportOptions, Recode, PostsFile, Search, Labelling):
+        yield from _schema(f"keys of {options.__name__}", options.model_json_schema())
     yield from _schema("config", Config.model_json_schema())
     for kind, behavior in BEHAVIORS.items():
         yield from _schema(f"behavior {kind}", behavior.model_json_schema())
@@ -84,9 +91,10 @@ def _schema(path, schema, known=None):
 
 def _python():
     """Of a class, only what the manual names is public."""
-    manual = (Path(__file__).parents[2] / "docs/own-code.md").read_text("utf-8")
-    documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
     for name in socium.__all__:
+        page = "pools" if name == "Pools" else "own-code"
+        manual = (Path(__file__).parents[2] / f"docs/{page}.md").read_text("utf-8")
+        documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
         yield f"python {name}"
         if not inspect.isclass(found := getattr(socium, name)):
             continue

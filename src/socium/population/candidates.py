@@ -13,7 +13,8 @@ from socium.population.fields import People
 from socium.population.levels import spelling
 from socium.population.margins import Margin
 from socium.stats.raking import Floats
-from socium.tables.columns import Codes, categorical, collapse, column, encode
+from socium.tables.columns import Codes, categorical, column, encode
+from socium.tables.grouping import Narrow, collapse, narrowly, scaled, sums
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class Candidates:
     """A pool's rows in their order, and after them any synthetic copies."""
 
     kinds: Kinds
-    kind: NDArray[Any]
+    kind: Narrow
+    sizes: Codes
+    """How many each kind has."""
     weights: Floats
     donors: Codes = field(default_factory=lambda: np.zeros(0, np.int64))
     """The row that each copy is of."""
@@ -76,11 +79,14 @@ class Candidates:
     def from_table(cls, table: pa.Table, weights: Floats) -> "Candidates":
         def coded(values: pa.Array) -> tuple[NDArray[Any], int]:
             if pa.types.is_dictionary(values.type):  # Narrow codes are much faster.
-                return values.indices.fill_null(-1).to_numpy(), len(values.dictionary)
+                indices = values.indices.fill_null(-1) if values.null_count else values.indices
+                return indices.to_numpy(), len(values.dictionary)
             codes, levels = encode(values)
             return codes, len(levels)
 
-        first, kind = collapse((coded(column(table, f)) for f in table.column_names), len(weights))
+        first, kind, sizes = narrowly(
+            (coded(column(table, f)) for f in table.column_names), len(weights)
+        )
         encoded = {f: encode(column(table, f).take(first)) for f in table.column_names}
         kinds = Kinds(
             codes={f: codes for f, (codes, _) in encoded.items()},
@@ -88,18 +94,25 @@ class Candidates:
             types={own.name: own.type for own in table.schema},
             synthetic=np.zeros(len(first), bool),
         )
-        return cls(kinds, kind, weights)
+        return cls(kinds, kind, sizes, weights)
 
     @cached_property
     def totals(self) -> Floats:
         """Each kind's weight."""
-        return np.bincount(self.kind, self.weights, len(self.kinds)).astype(float)
+        if self._least == self.weights.max():
+            return self.sizes * self._least
+        return sums(self.kind, self.weights, len(self.kinds))
 
     @cached_property
     def heads(self) -> Codes:
         """How many of each kind have any weight."""
-        kind = self.kind if self.weights.all() else self.kind[self.weights > 0]
-        return np.bincount(kind, minlength=len(self.kinds))
+        if self._least > 0:
+            return self.sizes
+        return sums(self.kind[self.weights > 0], None, len(self.kinds))
+
+    @cached_property
+    def _least(self) -> float:
+        return float(self.weights.min())
 
     def rows(self, picked: Codes) -> Codes:
         """Their rows in the pool. A copy has its donor's."""
@@ -109,7 +122,7 @@ class Candidates:
 
     def only(self, kinds: NDArray[np.bool_] | None, rows: NDArray[np.bool_] | None) -> "Candidates":
         """With no weight for any other kind, or for any other row of the pool and its copies."""
-        weights = self.weights if kinds is None else self.weights * kinds[self.kind]
+        weights = self.weights if kinds is None else scaled(self.weights, kinds, self.kind)
         if rows is not None:
             weights = weights * np.append(rows, rows[self.donors])
         return self if weights is self.weights else replace(self, weights=weights)
@@ -135,7 +148,8 @@ class Candidates:
         shares = (self.weights[rows] / self.weights[rows].sum() * weight for rows, _ in copies)
         return Candidates(
             replace(self.kinds, codes=codes, synthetic=synthetic),
-            np.append(self.kind, len(self.kinds) + np.arange(len(donors))),
+            np.append(self.kind, np.arange(len(self.kinds), len(synthetic), dtype=np.int32)),
+            np.append(self.sizes, np.ones(len(donors), np.int64)),
             np.concatenate([self.weights, *shares]),
             donors,
         )

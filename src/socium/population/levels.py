@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from socium import examples
 from socium.errors import listed, suggest
@@ -29,6 +29,7 @@ _SPANS = {
 }
 
 
+@lru_cache(2**16)
 def spelling(level: str) -> str:
     """Spreadsheets turn 01 into 1 and change dashes. Census tables indent with dots."""
     plain = fold(level).replace("\N{EN DASH}", "-").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")

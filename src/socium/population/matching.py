@@ -14,7 +14,8 @@ from socium.schema import Record
 from socium.stats import keyed
 from socium.stats.raking import Floats
 from socium.stats.sampling import one_from
-from socium.tables.columns import Codes, collapse, column, encode
+from socium.tables.columns import Codes, column, encode
+from socium.tables.grouping import collapse
 
 
 class Filled(Record):

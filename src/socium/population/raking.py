@@ -13,7 +13,8 @@ from socium.population.margins import Cell, Margin, Targets, reconciled
 from socium.population.spec import Weighting
 from socium.schema import Record
 from socium.stats.raking import Floats, effective_size, fit_margins
-from socium.tables.columns import Codes, collapse
+from socium.tables.columns import Codes
+from socium.tables.grouping import collapse, scaled
 
 MOST_DONORS = 50
 Mask = NDArray[np.bool_]
@@ -243,7 +244,7 @@ def _fitted(
         notes.append(_accepted_miss(margins, got, groups, spec))
     factors = np.zeros(len(start))
     factors[used] = fitted.weights / start[used]
-    return replace(people, weights=people.weights * factors[unit])
+    return replace(people, weights=scaled(people.weights, factors, unit))
 
 
 def _units(people: Candidates, apart: bool) -> tuple[Codes, Codes, Floats, Codes]:

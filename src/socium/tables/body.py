@@ -9,12 +9,13 @@ from itertools import count, islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from socium.errors import SociumError, listed
 from socium.tables.cells import clean, quoted
 from socium.tables.header import filled, is_figure
-from socium.tables.parts import PART_CHARACTERS, Part, rows_per_part
+from socium.tables.parts import PART_CHARACTERS, Part, as_cells, rows_per_part
 from socium.tables.splitting import Row
 
 _MAX_FOOTER, _BLOCK = 100, 200
@@ -33,14 +34,14 @@ _UNIT = re.compile(
 
 @dataclass
 class Body:
-    words: list[str]  # every distinct cell; words[0] is ""
+    words: pa.Array  # every distinct cell; words[0] is ""
     grid: NDArray[np.int32]  # positions in words, rows by columns
     lines: NDArray[np.int64]
     uneven: dict[int, Row]  # by line: rows with fewer or more cells than the header
 
     def row(self, index: int) -> Row:
         line = int(self.lines[index])
-        cells = [self.words[code] for code in self.grid[index]]
+        cells = self.words.take(self.grid[index]).to_pylist()
         return self.uneven.get(line) or Row(line, cells, 1 + "".join(cells).count("\n"))
 
     def keep(self, rows: slice | NDArray[np.bool_]) -> None:
@@ -67,8 +68,7 @@ def read_body(
             body.keep(slice(-1))
         for line in body.lines[np.isin(body.lines, list(body.uneven))].tolist():
             raise _ragged(name, header, body.uneven[line])
-        words = pa.array(body.words, pa.string())
-        yield Part([words.take(codes) for codes in body.grid.T], body.lines)
+        yield Part([body.words.take(codes) for codes in body.grid.T], body.lines)
     for what, lines in skipped.items():
         if lines:
             place = "lines" if len(lines) > 1 else "line"
@@ -126,10 +126,9 @@ def _gather(name: str, header: Row, rows: Iterable[Row], comments: list[int]) ->
             cells = (cells + [""] * width)[:width]
         grid.extend(map(codes.__getitem__, cells))
         lines.append(line)
-    words = {"": 0}
-    cleaned = np.array([words.setdefault(clean(cell), len(words)) for cell in codes], np.int32)
-    table = cleaned[np.asarray(grid)].reshape(-1, width)
-    return Body(list(words), table, np.asarray(lines), uneven)
+    words = as_cells(pa.array(list(codes), pa.string())).dictionary_encode()
+    table = words.indices.to_numpy()[np.asarray(grid)].reshape(-1, width)
+    return Body(words.dictionary, table, np.asarray(lines), uneven)
 
 
 def _ragged(name: str, header: Row, row: Row) -> SociumError:
@@ -147,7 +146,7 @@ def _ragged(name: str, header: Row, row: Row) -> SociumError:
 
 def _drop_padded_comments(body: Body) -> list[int]:
     """Drop the comments that a spreadsheet filled out with separators."""
-    marked = [code for code, word in enumerate(body.words) if word.startswith("# ")]
+    marked = np.flatnonzero(pc.starts_with(body.words, "# "))
     comments = np.isin(body.grid[:, 0], marked) & ~body.grid[:, 1:].any(axis=1)
     lines: list[int] = body.lines[comments].tolist()
     body.keep(~comments)
@@ -156,11 +155,9 @@ def _drop_padded_comments(body: Body) -> list[int]:
 
 def _drop_repeats(body: Body, header: Row) -> list[int]:
     """Drop the headers left in the middle when files are joined."""
-    names = set(header.cells)
-    known = {word: code for code, word in enumerate(body.words) if word in names}
-    if len(known) < len(names):
+    if (names := pc.index_in(pa.array(header.cells), body.words)).null_count:
         return []
-    repeats = (body.grid == [known[cell] for cell in header.cells]).all(axis=1)
+    repeats = (body.grid == names.to_numpy()).all(axis=1)
     lines: list[int] = body.lines[repeats].tolist()
     body.keep(~repeats)
     return lines
@@ -202,6 +199,6 @@ def _is_total(body: Body) -> bool:
     label, *rest = filled(body.row(-1))
     if not _TOTAL.fullmatch(label) or body.grid.shape[1] == 1:
         return False
-    once = label in body.words and np.count_nonzero(body.grid == body.words.index(label)) == 1
+    once = np.count_nonzero(body.grid == pc.index(body.words, label).as_py()) == 1
     dated = any(re.search(r"\d[-/]\d", cell) for cell in rest)
     return bool(once) and not dated and all(map(is_figure, rest))

@@ -1,7 +1,7 @@
 """Arrow columns as the integer codes that NumPy works on, and tables as bytes."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ Codes = NDArray[np.int64]
 def column(table: pa.Table, name: str) -> pa.Array:
     if name not in table.column_names:
         raise SociumError(f"There is no field {name!r}. {suggest(name, table.column_names)}")
-    return table[name].combine_chunks()
+    values = table[name]
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
 
 def encode(values: pa.Array) -> tuple[Codes, list[str]]:
@@ -81,35 +82,6 @@ def distinct_rows(columns: Sequence[NDArray[Any]], rows: int) -> tuple[Codes, Co
         group = group * len(levels) + codes
     _, first, group = np.unique(group, return_index=True, return_inverse=True)
     return first, group
-
-
-def collapse(columns: Iterable[tuple[NDArray[Any], int]], rows: int) -> tuple[Codes, Codes]:
-    """Like `distinct_rows` with no sort, for codes from -1 up to a known number of levels.
-
-    The row that it gives for a group is any of its rows.
-    """
-    group, count = np.zeros(rows, np.int64), 1
-    for codes, levels in columns:
-        if count * (levels + 1) >= 2**62:
-            group, count = _renumbered(group, count)
-        group *= levels + 1
-        group += codes
-        group += 1
-        count *= levels + 1
-    group, count = _renumbered(group, count)
-    some = np.zeros(count, np.int64)
-    some[group] = np.arange(rows)
-    return some, group
-
-
-def _renumbered(group: Codes, count: int) -> tuple[Codes, int]:
-    """From 0 on, in the same order."""
-    if count <= max(4 * len(group), 2**16):
-        places = np.cumsum(np.bincount(group, minlength=1) > 0) - 1
-        return places[group], int(places[-1]) + 1
-    coded = pa.array(group).dictionary_encode()
-    places = np.argsort(np.argsort(coded.dictionary.to_numpy()))
-    return places[coded.indices.to_numpy()], len(places)
 
 
 def to_parquet(table: pa.Table, **options: Any) -> bytes:

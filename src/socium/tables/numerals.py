@@ -14,6 +14,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<power>[eE][-+]?[0-9]+)?"
     rf"(?P<inner>\)?) ?(?P<after>%|{_CURRENCY})?(?P<trail>[-)]?)"
 )
+_DECIMAL = re.compile(r"[0-9]+\.([0-9]{1,2}|[0-9]{4,})")  # Three digits could be thousands.
 _HUNDREDS = re.compile(r"\D*[1-9]\d\d\D*")
 _SIGNS = {"": "", "+": "", "-": "-", "()": "-"}
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2010\u2011\u2019", "----'")
@@ -44,6 +45,8 @@ def parse(value: str) -> Numeral | None:
         return None
     if value.isascii() and value.isdigit():
         readings, unit = {".": value, ",": value}, ""
+    elif _DECIMAL.fullmatch(value):
+        readings, unit = {".": value}, ""
     else:
         match = _NUMBER.fullmatch(narrow(value).translate(_TYPOGRAPHY))
         if not match or (match["before"] and match["after"]):
