@@ -61,4 +61,7 @@ class Server(MCPServer[Any]):
                 raise ToolError(explained(error.__cause__)) from None
             if isinstance(error.__cause__, SociumError):
                 raise ToolError(str(error.__cause__)) from None
+            if isinstance(fault := error.__cause__, Exception) and not isinstance(fault, ToolError):
+                said = f"{type(fault).__name__}: {str(fault)[:300]}"
+                raise ToolError(f"{name} met a fault in Socium itself ({said}).") from fault
             raise

@@ -7,6 +7,7 @@ from pydantic import Field
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.population import describing, drawing, presets, samples
+from socium.population.brief import brief
 from socium.population.changes import PoolChanged
 from socium.population.fields import PoolInfo
 from socium.population.margins import TargetsInfo
@@ -76,6 +77,7 @@ def register(server: Server, home: Home) -> None:
         licence: str | None = None,
         collected: str | None = None,
         synthetic: bool = False,
+        inferred: list[str] | None = None,
     ) -> PoolChanged:
         """Import people: either `sample` ("ces2016"), or a `file` under a `name`.
 
@@ -84,8 +86,8 @@ def register(server: Server, home: Home) -> None:
         known survey and adds the fields that us-adults needs. `columns` keeps only those. `missing`
         lists codes for missing values, or "negative". `codebook` is a JSON file: {column:
         {"values": {code: label}}}. `origin` credits the collector, `collected` (2020-11) is the
-        month that collection ended, and `synthetic` says that the people are made up. An existing
-        name gets a new version.
+        month that collection ended, and `synthetic` says that the people are made up. `inferred`
+        lists columns that a model guessed. An existing name gets a new version.
         """
         reading = {"preset": preset, "id_column": id_column, "weight_column": weight_column}
         kept = {
@@ -102,7 +104,16 @@ def register(server: Server, home: Home) -> None:
         }
         usage = "Give file and name, or only sample."
         return import_people(
-            home, file, name, sample, usage, codebook=codebook, **reading, **kept, **about
+            home,
+            file,
+            name,
+            sample,
+            usage,
+            codebook=codebook,
+            inferred=inferred,
+            **reading,
+            **kept,
+            **about,
         )
 
     @server.offer("reads")
@@ -126,7 +137,8 @@ def register(server: Server, home: Home) -> None:
 
         `recode_by` is one of {"of": "age", "bands": [18, 30, 45, 65]}, {"of": "educ", "levels":
         {"New": ["Old", "Old 2"]}, "rest": "Other"}, {"states": true} for US codes, and {"of":
-        "birthyr", "subtract_from": 2020}; `of` defaults to `field`. `posts` is {"file": "p.csv"},
+        "birthyr", "subtract_from": 2020}; `of` alone copies, and defaults to `field`.
+        `posts` is {"file": "p.csv"},
         with maybe user_column, text_column, date_column, before (a day), and the limits past which
         an account is left out as a bot: most_repetition (0.3) and most_daily (50).
         """
@@ -213,18 +225,21 @@ def register(server: Server, home: Home) -> None:
         (long, joint, or wide as census offices publish), or a list of files, each maybe {"file":
         ..., "count": column, "fields": {column: field}, "levels": {field: {new: [old]}}, "skip":
         [labels], "margins": [[field]]}. `uncovered` says what to do where the pool has nobody for a
-        target. `where` narrows the raked pool: {"state": ["Ohio"], "age": {"min": 30}}. `more` has
-        the other keys, which study_reference describes: trim, tolerance, joint, fill, audience,
-        method, replace, strata and income. `export` writes the agents or weights to a CSV file.
+        target. `where` narrows the raked pool: {"state": ["Ohio"], "age": {"min": 30}}. `export`
+        writes the agents or weights to a CSV file. `more` has the other keys: {"trim": {"max": 5},
+        "tolerance": 0.01, "joint": file, "method": "independent", "replace": false, "strata":
+        {"by": [field], "allocation": "equal"}, "fill": [{"fields": [field], "by": [field],
+        "donors": pool}], "audience": {"query": text, "mode": "meaning", "most": 500, "like":
+        [field]}, "income": {"by": field, "means": {level: mean}}}.
         """
         given = {"pool": pool, "targets": targets, "uncovered": uncovered, "rescale": rescale}
         spec = {**given, "size": size, "where": where, "seed": seed, **(more or {})}
         spec = {key: value for key, value in spec.items() if value is not None}
         if "size" in spec:
             roster, report = drawing.draw(home, parse(PopulationSpec, spec))
-            table, found, name = roster.table, Drawn(draw=report), "agents"
+            table, found, name = roster.table, Drawn(draw=brief(report)), "agents"
         else:
             table, raking = rake_pool(home, parse(Weighting, spec))
-            found, name = Drawn(raking=raking), "weights"
+            found, name = Drawn(raking=brief(raking)), "weights"
         path = home.path / "exports" / f"{name}-{digest(spec)[:8]}.csv"
         return found.model_copy(update={"file": write_table([table], path)}) if export else found

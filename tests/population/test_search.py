@@ -152,3 +152,12 @@ def test_real_sentences_are_not_taken_for_a_bots():
         pd.read_csv(SHARED / "news/wikipedia_current_events_2016_2025.csv.gz").text[:4000].tolist()
     )
     assert max(repetition(news[n : n + 20]) for n in range(0, 4000, 20)) < 0.3
+
+
+@pytest.mark.parametrize(
+    "written", ["Wed Oct 10 20:19:24 +0000 2018", "1539202764.0", "1539202764000", "10 Oct 2018"]
+)
+def test_dates_of_posts_as_platforms_write_them(pools, write, written):
+    file = write("posts.csv", f"id,username,date,text\nv2,v1,{written},Hello\n")
+    assert pools.attach_posts("voters", file).pool.collected == "2018-10"
+    assert pools.search("voters", "hello")["source_id"].to_pylist() == ["v1"]

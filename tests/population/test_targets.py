@@ -28,6 +28,8 @@ def read(home, pools, write):
     "text",
     [
         "state,Male,Female\nOhio,10,20\nIowa,3,4\n",
+        "state,Count,Male,Male %,Female\nOhio,30,10,33,20\nIowa,7,3,43,4\n",
+        "state,sex,count\nOhio,Male,10\nOhio,Female,20\nIowa,Male,3\nIowa,Female,4\nTotal,,37\n",
         "Table 1. Adults\n\nArea,Total,Male,Female\nUnited States,37,13,24\n.Ohio,30,10,20\n"
         ".Iowa,7,3,4\n\nSource: made up\n",
         "Area;MALE;female;Margin of error\nOH;10,0;20,0;1\nIA;3,0;4,0;1\nTotal;13,0;24,0;1\n",
@@ -112,9 +114,12 @@ def test_a_row_as_large_as_all_others_is_their_total_and_a_wrong_total_is_named(
         ("state,Male,Female\nOhio,(D),5\n", r"suppresses \(state Ohio, sex Male\)"),
         ("state,Male,Female\nOhio,,5\nIowa,1,1\n", "line 2 has an empty cell"),
         ("state,Male,Female\nOhio,1,5\nOhio,1,5\n", "line 3 repeats state Ohio"),
-        ("state,2019,2020\nOhio,1,5\n", "count: NAME"),
+        ("state,2019,2020\nOhio,1,5\n", "count: 2019"),
         ("sex,18 to 24,21 to 29,65+\nMale,1,2,3\n", "overlap"),
         ("kind,sex,count\na,Male,1\nb,Male,2\n", "no field 'kind'.*null to sum over it"),
+        ("state,count\nOhio,60\nOH,60\nIowa,2\n", "'Ohio' and 'OH' both mean Ohio"),
+        ("state,Male,Female\nTotal,999,999\nOhio,(D),50\nIowa,20,10\n", "no total that holds it"),
+        ("state,Total,Male,Female\nOhio,100,<5,<5\n", "as under 5, but it would get"),
         ("state,Male 18-29,Male pets\nOhio,1,2\n", "'Male pets' name no levels"),
     ],
 )
@@ -169,3 +174,39 @@ def test_the_census_bureaus_own_workbook(home):
     assert {r.level: r.achieved for r in report.fit.rows}["Alabama"] == pytest.approx(
         3931 / 260_363, rel=1e-4
     )
+
+
+def test_a_suppressed_cell_uses_its_own_variables_total_and_counts_what_is_skipped(read):
+    text = "variable,level,target\nparty,Left,80\nparty,Total,80\nsex,Male,(D)\nsex,Female,60\nsex,Total,100\n"
+    with pytest.raises(SociumError, match="sex total 100, and those for party total 80"):
+        read(text)
+    [margin] = read("sex,Total,Under 18,18-29,65+\nMale,120,20,(D),70\n", skip=["Under 18"]).margins
+    assert margin.cells == {("Male", "18-29"): 30, ("Male", "65+"): 70}
+
+
+def test_variables_can_be_listed_within_each_state_and_a_long_column_summed_over(read):
+    rows = (f"{s},{x},5\n" for s in ("Ohio", "Iowa") for x in ("Male", "Female", "Left", "Right"))
+    found = read("state,group,count\n" + "".join(rows))
+    assert [margin.fields for margin in found.margins] == [("state", "sex"), ("state", "party")]
+    text = "county,variable,level,target\nA,sex,Male,1\nB,sex,Male,2\n"
+    assert read(text, fields={"county": None}).margins[0].cells == {("Male",): 3}
+
+
+def test_ages_and_codes_are_not_taken_for_incomes_nor_a_large_group_for_a_total(pools, write):
+    rows = "Ohio,18-29,Under $500,a\nIowa,65+,$500+,b\nUtah,65+,$500+,c\n"
+    pools.import_file(write("p.csv", "state,age,income,kind\n" + rows), "p")
+    report = pools.rake("p", write("t.csv", "fips,Band,count\n39,18 to 29 years,1\n19,65+,2\n"))[1]
+    assert {row.variable for row in report.fit.rows} == {"state", "age"}
+    with pytest.raises(SociumError, match="'d', and the pool has no such level"):
+        pools.rake("p", write("t.csv", "kind,count\nd,6\na,1\nb,2\nc,3\n"))
+
+
+def test_with_no_pool_only_columns_of_labels_become_fields(pools, write):
+    def fields(text, **options):
+        return pools.draw(None, 5, targets={"file": write("t.csv", text), **options})[
+            0
+        ].column_names[4:]
+
+    assert fields("state,variable,level,target,note\nOhio,sex,Male,1,x\n") == ["state", "sex"]
+    assert fields("sex,count,percent\nMale,3,60\nFemale,2,40\n") == ["sex"]
+    assert fields("province,2023,2024\nA,1,2\nB,3,4\n", count="2023") == ["province"]

@@ -127,7 +127,7 @@ def test_an_audience_is_drawn_from_or_lends_its_joint_distribution(pools):
     like, report = pools.draw("voters", 500, audience=audience | {"like": ["age_group", "sex"]})
     assert set(own.party) == {"Left"} and set(like["party"].to_pylist()) == {"Left", "Right"}
     cells = [t.groupby(["age_group", "sex"]).size() for t in (own, like.to_pandas())]
-    assert (cells[0] - cells[1]).abs().max() < 8 and report.fit.joint.achieved < 0.01
+    assert (cells[0] - cells[1]).abs().max() < 8 and report.fit.joint.agents < 0.01
 
 
 def test_with_no_pool_agents_are_made_from_the_margins_and_labelled(home, pools, targets):
@@ -171,7 +171,10 @@ def test_several_pools_feed_one_draw_and_a_missing_field_is_matched(home, pools,
     assert ((scored < 0) == agents.party_filled).all()
     population = {"pool": ["voters", "census"], "size": 99, "fill": fill, "targets": str(targets)}
     editing.create(home, "study", town(population=population), "person")
-    assert "! party is not their own for" in checkpoints.request(home, "study").in_words()
+    assert (
+        "party is a donor's: someone in voters + census"
+        in checkpoints.request(home, "study").in_words()
+    )
 
 
 def test_donors_can_be_a_pool_that_is_not_drawn_from(pools, census):
@@ -204,3 +207,13 @@ def test_incomes_are_log_normal_below_a_pareto_tail():
     shape = np.where(places < 0.9, body.ppf(places), tail.ppf((places - 0.9) / 0.1))
     assert (found / found[50_000])[100:-100] == pytest.approx(shape[100:-100], rel=1e-3)
     assert found.mean() == pytest.approx(1000)
+
+
+def test_pools_join_on_states_and_nobody_is_matched_on_a_value_that_they_lack(pools, write):
+    pools.import_file(write("few.csv", "state,age_group\nOH,65+\nIA,\n"), "few")
+    fill = {"fields": ["party"], "by": ["state", "age_group"]}
+    agents, report = pools.draw(["few", "voters"], 2, where={"source_pool": "few"}, fill=[fill])
+    assert dict(
+        zip(*agents.select(["state", "party_filled"]).to_pydict().values(), strict=True)
+    ) == {"Ohio": True, "Iowa": False}
+    assert (report.filled[0].unfilled, agents["party"].null_count) == (1, 1)

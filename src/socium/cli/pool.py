@@ -44,6 +44,7 @@ def _import(
     licence: Annotated[str | None, Option(help="Its terms of use.")] = None,
     collected: Annotated[str | None, Option(help="The month that ended, as YYYY-MM.")] = None,
     synthetic: Annotated[bool, Option("--synthetic", help="Its people are made up.")] = False,
+    inferred: Annotated[Words, Option(help="A column that a model guessed. Repeatable.")] = None,
     sample: Annotated[str | None, Option(help="A sample instead of a file: ces2016.")] = None,
 ) -> Output:
     """Import a table with one row for each person."""
@@ -65,6 +66,7 @@ def _import(
         licence=licence,
         collected=collected,
         synthetic=synthetic,
+        inferred=inferred,
     )
     said = (
         f"Imported {done.pool.rows:,} people with {done.field_count:,} fields as {done.pool.name}."
@@ -117,7 +119,7 @@ def _recode(
     """Merge a field's levels or band its numbers, so that it agrees with targets."""
     levels: dict[str, list[str]] = {}
     for new, sign, old in (own.partition("=") for own in level or ()):
-        if not (sign and new.strip()):
+        if not sign:
             raise SociumError(f"Cannot read the level {new + sign + old!r}. Write NEW=OLD|OLD.")
         levels.setdefault(new.strip(), []).extend(own.strip() for own in old.split("|"))
     rule = {"of": of, "levels": levels, "bands": bands and bands.split(","), "labels": label}

@@ -100,7 +100,7 @@ class Candidates:
     def totals(self) -> Floats:
         """Each kind's weight."""
         if self._least == self.weights.max():
-            return self.sizes * self._least
+            return self.sizes.astype(np.float64) * self._least
         return sums(self.kind, self.weights, len(self.kinds))
 
     @cached_property

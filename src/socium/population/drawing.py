@@ -48,24 +48,26 @@ def _drawn(home: Home, spec: PopulationSpec, sources: Sources) -> tuple[pa.Table
     synthetic = eligible.kinds.synthetic[kind] | people.are_synthetic(rows)
     filled = people.account(rows) if isinstance(people, Matched) else []
     targets = frame.raked.targets
+    real = eligible.weights[: people.info.rows]
     is_weighted = spec.pools and (targets or people.info.weighted)
     report = DrawReport(
         size=spec.size,
         synthetic=int(synthetic.sum()),
         pool=sources.info,
         pools=[pool.info for pool in sources.pools],
+        drawn_from=spec.pools,
         targets=targets.info if targets else None,
         where=in_words(spec.where),
         method=frame.said + _method(spec),
         **(_reuse(rows, weights) if spec.pools else {}),
-        weights=Weights.of(eligible.weights) if is_weighted else None,
+        weights=Weights.of(real) if is_weighted and real.any() else None,
         fit=frame.fit(np.bincount(kind, weights, len(eligible.kinds)).astype(float)),
         gaps=frame.raked.gaps,
         filled=filled,
         notes=[
             *sources.notes,
             *(targets.notes if targets and not spec.pools else frame.raked.notes),
-            *(own.in_words() for own in filled if own.filled),
+            *(own.in_words() for own in filled if own.filled or own.unfilled),
             *sources.inferred(),
         ],
     )
@@ -77,10 +79,10 @@ def _method(spec: PopulationSpec) -> list[str]:
         spec.method == "independent"
     )
     if strata := spec.strata:
+        least = f" and at least {strata.least:,} in each" * (strata.least > 1)
         said.append(
-            f"The draw is stratified by {listed(strata.by)}, with {strata.allocation} allocation "
-            f"and at least {strata.least:,} in each. Agents are weighted to stand for their "
-            "stratum."
+            f"The draw is stratified by {listed(strata.by)}, with {strata.allocation} "
+            f"allocation{least}. Agents are weighted to stand for their stratum."
         )
     if trim := spec.trim:
         said.append(

@@ -77,7 +77,9 @@ class FieldReader:
         sheet, labels = self._sheet, entry.labels()
         missing = [*self._missing, *entry.missing]
         missing += [code for code, label in labels.items() if self._missing_labels.fullmatch(label)]
-        if missing:
+        if absent := [code for code, label in labels.items() if label.startswith("N/A")]:
+            self._noted["Codes that are labelled N/A are missing"].append(column)
+        if missing := missing + absent:
             sheet.blank(column, gone := pattern_of(missing))
             labels = {code: label for code, label in labels.items() if not re.fullmatch(gone, code)}
         if not labels:
@@ -96,9 +98,9 @@ class FieldReader:
         # Labels on a few codes of an amount, such as "99. Refused" beside ages.
         if gaps:
             sheet.blank(column, pattern_of(gaps))
-            self._noted[
-                "In columns of amounts, codes labelled as refusals and the like are missing"
-            ].append(column)
+            self._noted["In columns of amounts, codes labelled as no answer are missing"].append(
+                column
+            )
         if len(gaps) < len(labels):
             self._noted["In columns of amounts, other labelled codes stay numbers"].append(column)
         return {}

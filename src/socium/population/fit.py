@@ -29,12 +29,17 @@ class JointFit(Record):
     fields: list[str]
     pool: float
     achieved: float
+    """By the weights."""
+    agents: float | None = None
 
     def in_words(self) -> str:
-        return (
+        said = (
             f"The total variation from the joint table of {', '.join(self.fields)} is "
-            f"{self.achieved:.4f}; the pool's own is {self.pool:.4f}."
+            f"{self.achieved:.4f} with the weights, and {self.pool:.4f} before raking."
         )
+        if self.agents is None:
+            return said
+        return f"{said} The agents' is {self.agents:.4f}, which is large if cells outnumber them."
 
 
 class Fit(Record):
@@ -75,9 +80,9 @@ def fit_to_weights(kinds: Kinds, wanted: Floats, pool: Floats, achieved: Floats)
     return Fit(rows=rows, worst_cell=cell, worst_gap=gap)
 
 
-def joint_fit(joint: Margin, kinds: Kinds, pool: Floats, achieved: Floats) -> JointFit:
-    before, after = (np.abs(_gaps(kinds, joint, side)).sum() / 2 for side in (pool, achieved))
-    return JointFit(fields=list(joint.fields), pool=before, achieved=after)
+def joint_fit(joint: Margin, kinds: Kinds, **sides: Floats) -> JointFit:
+    distances = {name: np.abs(_gaps(kinds, joint, own)).sum() / 2 for name, own in sides.items()}
+    return JointFit(fields=list(joint.fields), **distances)
 
 
 def _rows(

@@ -42,7 +42,9 @@ class Frame:
             fit = fit_to_targets(self.raked.targets, kinds, *sides)
         else:
             fit = fit_to_weights(kinds, self.eligible.totals, *sides)
-        return fit.model_copy(update={"joint": self.joint and joint_fit(self.joint, kinds, *sides)})
+        weighted = {"pool": self.unraked, "achieved": self.eligible.totals, "agents": achieved}
+        joint = self.joint and joint_fit(self.joint, kinds, **weighted)
+        return fit.model_copy(update={"joint": joint})
 
 
 def frame_of(home: Home, spec: PopulationSpec, sources: Sources) -> Frame:
@@ -77,7 +79,9 @@ def frame_of(home: Home, spec: PopulationSpec, sources: Sources) -> Frame:
 
 
 def _headline_fields(people: People) -> list[str]:
-    return [field.name for field in people.fields.values() if 2 <= len(field.levels) <= 10][:5]
+    """Those that someone made come first."""
+    fields = sorted(people.fields.values(), key=lambda field: field.source == "imported")
+    return [field.name for field in fields if 2 <= len(field.levels) <= 10][:5]
 
 
 def _of_kinds(people: Candidates, where: Filter) -> Mask | None:

@@ -40,6 +40,7 @@ class ImportOptions(Section):
     licence: str | None = None
     collected: Month | None = None
     synthetic: bool = False
+    inferred: list[str] = Field([], description="Columns that a model guessed.")
 
     @field_validator("id_column", mode="before")
     @classmethod
@@ -97,6 +98,11 @@ def _ids_and_weight(
             f"Ids are {'from ' + listed(ids) if ids else 'row numbers'}, and the design weight is "
             f"{weight or 'the same for all'}."
         )
+        if preset.weights and not weight:
+            notes.append(
+                f"The preset's weight ({listed(preset.weights)}) is not there. Name another, if "
+                "there is one."
+            )
     return ids, weight
 
 
@@ -136,6 +142,9 @@ def _readings(
                 else _unreserved(column, sheet, notes)
             )
             reading = reader.read(column, name, described.get(column, Entry()), column in texts)
+            if column in map(sheet.column, given.inferred):
+                about = {"source": "model-inferred", "method": "It was imported as such."}
+                reading = replace(reading, field=reading.field.model_copy(update=about))
             found += [reading] * (column in wanted)
     notes += reader.notes()
     return [_trimmed(own, sheet) for own in made] + found

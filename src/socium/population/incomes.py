@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyarrow as pa
 
-from socium.errors import SociumError, listed, suggest
+from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.population.fields import WEIGHT
 from socium.population.levels import spelling, state_of
@@ -27,17 +27,20 @@ def with_incomes(
         encode(column(agents, spec.by)) if spec.by else (np.zeros(len(agents), int), [""])
     )
     means, notes = _means(home, spec, levels)
+    held = [levels[region] for region in np.unique(regions) if region >= 0]
+    if lacking := [level for level in held if not 0 < means.get(_key(level), 0) < math.inf]:
+        raise SociumError(
+            "income.means has no mean above 0 for "
+            f"{listed((repr(x or 'everyone') for x in lacking), 6)}. It has {listed(means, 6)}. "
+            "Write them as the agents have them, add them, or leave them out with `where`."
+        )
     weights, found = agents[WEIGHT].to_numpy(), np.full(len(agents), np.nan)
     order = np.lexsort((keyed.uniform([seed, "income"], np.arange(len(agents))), regions))
     for own in np.split(order, np.flatnonzero(np.diff(regions[order])) + 1):
         if (region := regions[own[0]]) < 0:
             notes.append(f"Agents with no {spec.by}, and so no {spec.field}: {len(own):,}.")
             continue
-        if not 0 < (mean := means.get(_key(levels[region]), 0)) < math.inf:
-            raise SociumError(
-                f"income.means has no mean above 0 for {levels[region] or 'everyone'!r}. "
-                f"{suggest(_key(levels[region]), means)} Add it, or leave it out with `where`."
-            )
+        mean = means[_key(levels[region])]
         found[own] = incomes(weights[own], mean, spec.spread, spec.top, spec.alpha)
     notes.append(
         f"{spec.field} is made up: log-normal with a spread of {spec.spread:g}, and Pareto with "

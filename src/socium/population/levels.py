@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from socium import examples
-from socium.errors import listed, suggest
+from socium.errors import listed
 from socium.population.fields import PoolField
 from socium.tables.cells import name_key
 from socium.tables.columns import as_text, fold
@@ -16,6 +16,7 @@ from socium.tables.columns import as_text, fold
 Span = tuple[float, float]
 """From its first number up to, but not including, its second."""
 _UNITS = re.compile(r"\b(years?|yrs|old|aged?|of|jahren?|von)\b|周?岁|[$€£]|^y_?|(?<=\d),(?=\d{3})")
+_MONEY = re.compile("[$€£]")
 _SPANS = {
     r"(\d+) ?(?:to under|bis unter) ?(\d+)": lambda a, b: (a, b),
     r"(\d+) ?(?:-|~|to|and|bis) ?(\d+)": lambda a, b: (a, b + 1),
@@ -87,7 +88,7 @@ class Vocabulary:
         """The field of each label that has one. Fields that explain more of them come first."""
         labels = list(dict.fromkeys(labels))
         known = {
-            f: [x for x in labels if self.level(f, x)]
+            f: [x for x in labels if self._suggests(f, x)]
             for f, own in self.fields.items()
             if own.levels
         }
@@ -99,6 +100,13 @@ class Vocabulary:
         for field, _ in ranks.most_common():
             found = dict.fromkeys(known[field], field) | found
         return found
+
+    def _suggests(self, field: str, label: str) -> bool:
+        """A bare number could be anything but a state's code, and years are no dollars."""
+        if label.isdecimal():
+            return state_of(label) in self._spelt(field)[1]
+        level = self.level(field, label)
+        return level is not None and bool(_MONEY.search(label)) == bool(_MONEY.search(level))
 
     def _spell(self, field: str) -> tuple[dict[str, str], dict[str | None, str], list[str]]:
         levels = self.fields[field].levels if field in self.fields else []
@@ -124,7 +132,8 @@ def advice(pool: str, field: str, ours: Sequence[str], theirs: Sequence[str]) ->
     if not (spare and lacking):
         return ""
     return (
-        f"{suggest(lacking[0], spare)} Only the pool has {listed(map(repr, spare), 8)}, and only "
-        f"the targets have {listed(map(repr, lacking), 8)}. Merge the pool's levels with "
-        f"`{command} --level NEW=OLD|OLD`, or the targets' with their key `levels`."
+        f"Only the pool has {listed(map(repr, spare), 8)}, and only the targets have "
+        f"{listed(map(repr, lacking), 8)}. Merge or translate the targets' levels with "
+        f"{{file: ..., levels: {{{field}: {{{spare[0]}: [OLD, OLD]}}}}}}, or recode the pool: "
+        f"{command} --level 'NEW=OLD|OLD'"
     )

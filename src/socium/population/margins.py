@@ -83,7 +83,7 @@ def check_totals(margins: Sequence[Margin], within: Cell, rescale: bool) -> list
                     raise SociumError(f"{problem} Give every variable its targets there.")
                 if not rescale:
                     raise SociumError(
-                        f"{problem} Look for a missing level or a total row, or set rescale to "
+                        f"{problem} Look for a missing level or other units, or set rescale to "
                         f"scale every variable to the totals of {names[1]}."
                     )
                 notes.append(f"{problem} All of {names[0]} was rescaled to match.")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from socium.errors import SociumError, listed
+from socium.errors import SociumError, listed, suggest
 from socium.population.fields import People, PoolField, field_of
 from socium.population.spec import Fill
 from socium.population.stacking import joined, merged
@@ -24,15 +24,19 @@ class Filled(Record):
     by: list[str]
     filled: int
     """How many have a donor's value."""
+    unfilled: int
+    """How many still lack it, because they lack one of `by` too."""
     loosely: int
     """How many of those had no donor who was alike in all of `by`."""
 
     def in_words(self) -> str:
-        loosely = f" For {self.loosely:,}, no donor was alike in all of those." * bool(self.loosely)
-        return (
-            f"{self.field} is not their own for {self.filled:,}: it comes from a donor in "
-            f"{self.donors} with the same {listed(self.by)}.{loosely} It is tied to their other "
-            "fields only through those."
+        said = (
+            f"For {self.filled:,}, {self.field} is a donor's: someone in {self.donors} with the "
+            f"same {listed(self.by)}. It is tied to their other fields only through those."
+        )
+        said += f" For {self.loosely:,}, no donor was alike in all." * bool(self.loosely)
+        return said + f" {self.unfilled:,} lack one of those, and stay without." * bool(
+            self.unfilled
         )
 
 
@@ -57,7 +61,7 @@ class Matched:
         donor, self._depth = self._matched(
             ~complete[:size], donors.weights() * complete[size:], seed
         )
-        self._flags = {name: ~own[:size] for name, own in known.items()}
+        self._flags = {name: ~own[:size] & (self._depth >= 0) for name, own in known.items()}
         self._values = {
             name: both[name].take(np.where(flag, size + donor, np.arange(size)))
             for name, flag in self._flags.items()
@@ -89,6 +93,7 @@ class Matched:
                 donors=self._donors.info.name,
                 by=self._fill.by,
                 filled=int(flag[rows].sum()),
+                unfilled=self._values[name].take(rows).null_count,
                 loosely=int((flag[rows] & loose).sum()),
             )
             for name, flag in self._flags.items()
@@ -96,7 +101,12 @@ class Matched:
         return (self._people.account(rows) if isinstance(self._people, Matched) else []) + own
 
     def _merged(self, name: str) -> PoolField:
-        theirs = field_of(self._donors, name)
+        if name not in self._donors.fields:
+            raise SociumError(
+                f"fill: the donors, {self._donors.info.name}, have no field {name!r}. "
+                f"{suggest(name, self._donors.fields)} Or name a pool that has it as `donors`."
+            )
+        theirs = self._donors.fields[name]
         return merged([self._people.fields.get(name, theirs), theirs])
 
     def _both(self, name: str) -> pa.Array:
@@ -108,7 +118,11 @@ class Matched:
         return joined(sides, self._merged(name))
 
     def _matched(self, needy: NDArray[np.bool_], weights: Floats, seed: int) -> tuple[Codes, Codes]:
-        """Each one's donor, and in how many fields they are alike. The last is given up first."""
+        """Each one's donor, and in how many fields they are alike. -1 for no donor.
+
+        The last field is given up first. Whoever lacks one of them gets none, or infants would
+        take the party of adults.
+        """
         by, size = self._fill.by, len(needy)
         if not len(giving := np.flatnonzero(weights)):
             raise SociumError(
@@ -123,12 +137,15 @@ class Matched:
                     f"fill: those who lack {listed(self._fill.fields)} share no value of {name} "
                     "with any donor. Recode it alike in both pools, or match by other fields."
                 )
-        donor, depth, waiting = np.zeros(size, np.int64), np.zeros(size, np.int64), needy.copy()
+        donor, depth, waiting = (
+            np.zeros(size, np.int64),
+            np.full(size, -1),
+            needy & np.all([codes[:size] >= 0 for codes, _ in coded], axis=0),
+        )
         for count in range(len(by), -1, -1):
             group = collapse(((c, len(own)) for c, own in coded[:count]), size + len(weights))[1]
             has_donor = np.bincount(group[size + giving], minlength=group.max() + 1) > 0
-            known = np.all([codes[:size] >= 0 for codes, _ in coded[:count]], axis=0)
-            rows = np.flatnonzero(waiting & known & has_donor[group[:size]])
+            rows = np.flatnonzero(waiting & has_donor[group[:size]])
             luck = keyed.uniform([seed, "donor", *self._fill.fields], rows)
             donor[rows] = giving[one_from(group[size + giving], weights[giving], group[rows], luck)]
             depth[rows], waiting[rows] = count, False

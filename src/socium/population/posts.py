@@ -33,10 +33,11 @@ from socium.tables.sheet import Sheet
 LATEST_CHARACTERS, FEWEST_POSTS = 1000, 3
 _VERDICTS = [NO_BOT, "Repeats words", "Posts too often"]
 _USUAL = {
-    "user": ("user_id", "author_id", "user.id", "user", "author", "source_id", "id"),
+    "user": ("user_id", "author_id", "user.id", "user", "author", "username", "source_id"),
     "text": ("text", "full_text", "content", "post", "body", "note"),
     "date": ("posted_at", "created_at", "date", "timestamp", "time"),
 }
+_ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,3})?"
 _MOMENT = pa.timestamp("ms", "UTC")
 
 
@@ -73,8 +74,11 @@ def attach_posts(home: Home, name: str, given: PostsFile) -> PoolChanged:
     with outsized.workspace(scratch) as db:
         outsized.load(db, "posts", _posts(sheet, user, text, day))
         outsized.load(db, "people", _people(pool))
-        notes = _narrow(db, sheet, user, given.before)
-        count, last = db.execute("SELECT count(*), max(epoch_ms(posted_at)) FROM kept").fetchone()
+        notes = [f"Authors are from {user}, text from {text}, and dates from {day or 'nowhere'}."]
+        notes += _narrow(db, sheet, user, given.before)
+        count, last = db.execute("SELECT count(*), max(epoch_ms(posted_at)) FROM kept").fetchall()[
+            0
+        ]
         sha256 = _store(db, pool.posts_folder)
     notes += ["The posts have no dates, so nobody is judged by how often they post."] * (not day)
     notes += ["These posts replace the earlier ones."] * bool(pool.about.posts)
@@ -124,19 +128,21 @@ def _posts(sheet: Sheet, user: str, text: str, day: str | None) -> Iterator[pa.T
 def _moments(sheet: Sheet, column: str, cells: pa.Array) -> pa.Array:
     """A time with no zone is in UTC, and a bare day means its end."""
     given = pc.if_else(pc.equal(cells, ""), None, cells)
-    if pc.all(pc.match_substring_regex(given, r"^[0-9]{9,10}([0-9]{3})?$")).as_py():
-        numbers = given.cast(pa.int64())
-        return pc.if_else(pc.less(numbers, 10**11), pc.multiply(numbers, 1000), numbers).cast(
-            _MOMENT
-        )
-    for ending, kind in ((r"(Z|[-+]\d\d:?\d\d)", _MOMENT), ("", pa.timestamp("ms"))):
-        if pc.all(
-            pc.match_substring_regex(
-                given, rf"^\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{{1,3}})?{ending}$"
-            )
-        ).as_py():
-            with suppress(pa.ArrowInvalid):  # The slow way below names the cell.
-                return given.cast(kind).cast(_MOMENT)
+
+    def are(pattern: str) -> bool:
+        return bool(pc.all(pc.match_substring_regex(given, f"^{pattern}$")).as_py())
+
+    with suppress(pa.ArrowInvalid):  # The slow way below names the cell.
+        if are(r"\d{9,10}(\d{3})?(\.\d+)?"):
+            numbers = given.cast(pa.float64())
+            numbers = pc.if_else(pc.less(numbers, 1e11), pc.multiply(numbers, 1000), numbers)
+            return numbers.cast(pa.int64(), safe=False).cast(_MOMENT)
+        if are(r"\w{3} \w{3} \d\d [\d:]{8} [-+]\d{4} \d{4}"):  # As Twitter wrote them.
+            return pc.strptime(given, "%a %b %d %H:%M:%S %z %Y", "ms").cast(_MOMENT)
+        if are(_ISO + r"(Z|[-+]\d\d:?\d\d)"):
+            return given.cast(_MOMENT)
+        if are(_ISO):
+            return given.cast(pa.timestamp("ms")).cast(_MOMENT)
     written = sheet.as_dates(column)(cells).dictionary_encode()
     found = [moments.published(text) for text in written.dictionary.to_pylist()]
     return (
@@ -156,8 +162,8 @@ def _narrow(db: Any, sheet: Sheet, user: str, before: date | None) -> list[str]:
     db.execute(f"CREATE VIEW kept AS FROM posts JOIN people USING (id) WHERE text != '' {limit}")
     strangers, example = db.execute(
         "SELECT count(*), min(id) FROM posts ANTI JOIN people USING (id)"
-    ).fetchone()
-    [kept] = db.execute("SELECT count(*) FROM kept").fetchone()
+    ).fetchall()[0]
+    [kept] = db.execute("SELECT count(*) FROM kept").fetchall()[0]
     if not kept:
         cause = (
             f"no {user}, such as {example!r}, is an id of the pool"

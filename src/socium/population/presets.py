@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import yaml
 
 from socium.errors import SociumError, listed, suggest
@@ -16,6 +17,7 @@ from socium.population.fields import PoolField
 from socium.population.recoding import Recode
 from socium.schema import Section
 from socium.tables.columns import categorical
+from socium.tables.labels import MISSING
 from socium.tables.sheet import Sheet
 
 
@@ -102,9 +104,7 @@ def _dated(rule: Rule, collected: str | None) -> Rule:
     if rule.subtract_from != 0:
         return rule
     if not collected:
-        raise SociumError(
-            "Ages need the survey's year. Give the month it was collected, as 2020-11."
-        )
+        raise SociumError("Ages need the survey's year. Give `collected`: the month, as YYYY-MM.")
     return rule.model_copy(update={"subtract_from": float(collected[:4])})
 
 
@@ -119,7 +119,7 @@ def _reading(name: str, rules: Sequence[tuple[Rule, str]]) -> FieldReading:
             return rules[0][0].numbers(part[rules[0][1]]).cast(pa.int64(), safe=False)
         codes = np.full(len(part[rules[0][1]]), -1)
         for coder, column in coders:
-            given = part[column].to_numpy(zero_copy_only=False) != ""
+            given = ~np.asarray(pc.is_in(part[column], pa.array(sorted(MISSING))))
             codes = np.where((codes < 0) & given, coder(part[column]), codes)
         return categorical(codes, levels)
 

@@ -42,7 +42,7 @@ ces:
   needs: [birthyr|age, educ]
   ids: [[year, case_id], [caseid], [V101]]
   weights: [commonweight, weight]
-  missing: [__NA__]
+  missing: [__NA__, skipped, not asked]
   missing_labels: skipped|not asked
   ended: {year: '{latest}-12', 'CC(\d\d)_.*': '20{0}-12'}
   fields:
@@ -53,9 +53,15 @@ ces:
     race:
       - {of: hispanic, levels: {Hispanic: [1, "Yes"]}}
       - of: race racef
-        levels: {White: [1, White], Black: [2, Black], Hispanic: [3, Hispanic], Asian: [4, Asian]}
-        rest: Other
-    education: [{of: educ, levels: {*degree : [5, 6, 4-year, Post-grad]}, rest: *none}]
+        levels:
+          White: [1, White]
+          Black: [2, Black]
+          Hispanic: [3, Hispanic]
+          Asian: [4, Asian]
+          Other: [5, 6, 7, 8, Native American, Mixed, Two or more races, Other, Middle Eastern]
+    education:
+      - of: educ
+        levels: {*degree : [5, 6, 4-year, Post-grad], *none : [1, 2, 3, 4, No HS, High school graduate, Some college, 2-year]}
     party: [{of: pid7 pid7na, levels: *party}]
 
 anes:
@@ -94,9 +100,14 @@ gss:
     sex: [{of: sex, levels: *sex}]
     race:
       - of: hispanic
-        levels: {Hispanic: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 15, 16, 20, 21, 22, 23, 24, 25, 30, 31, 35, 40, 41, 45, 46, 47, 50]}
-      - {of: race, levels: {White: [1, White], Black: [2, Black]}, rest: Other}
-    education: [{of: degree, levels: {*degree : [3, 4, "Bachelor's", Bachelor, Graduate]}, rest: *none}]
+        levels: {"": [0, 1, 98, 99, Not Hispanic, No answer, "Don't know", Inapplicable, IAP, DK]}
+        rest: Hispanic
+      - {of: race, levels: {White: [1, White], Black: [2, Black], Other: [3, Other]}}
+    education:
+      - of: degree
+        levels:
+          *degree : [3, 4, "Bachelor's", Bachelor, Graduate]
+          *none : [0, 1, 2, Less than high school, Lt high school, High school, Associate/junior college, Associate / Jr College, Junior college]
     party:
       - of: partyid
         levels:

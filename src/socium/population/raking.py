@@ -79,7 +79,12 @@ def rake(people: Candidates, targets: Targets, spec: Weighting, among: Mask | No
     if gaps:
         if spec.uncovered != "drop":
             _check_levels_exist(people.kinds, empty, pool)
-        lacking = f"The pool has nobody of these kinds: {listed(f'({g.cell})' for g in gaps)}."
+        share = max(sum(m.cells[c] for own, c in empty if own is m) for m in margins) / total
+        largest = (f"({gap.cell})" for gap in sorted(gaps, key=lambda gap: -gap.share))
+        lacking = (
+            f"The pool has nobody of these kinds: {listed(largest, 6)}. They are "
+            f"{100 * share:.2g}% of the population."
+        )
         if spec.uncovered == "refuse":
             raise SociumError(
                 f"{lacking} Merge those levels, or set uncovered to 'drop' (leave them out and "
@@ -173,7 +178,7 @@ def _check_levels_exist(kinds: Kinds, empty: Empty, pool: str) -> None:
                     f"The targets count people whose {field} is {level!r}, and the pool has no "
                     f"such level. {hint or f'It has {listed(_held(kinds, field))}.'} To leave that "
                     "level out, name it in the file's `skip`, or set uncovered to 'drop' to have "
-                    "others take its weight."
+                    "others take its weight. Synthesis cannot make up a level."
                 )
 
 

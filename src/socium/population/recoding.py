@@ -22,7 +22,9 @@ from socium.tables.columns import Codes, as_text, categorical, column, decoded, 
 
 class Recode(Section):
     of: str | None = Field(None, description="The field to read. Default: the one that is made.")
-    levels: dict[str, list[str]] = Field({}, description="Each new level, with the old it takes.")
+    levels: dict[str, list[str]] = Field(
+        {}, description="Each new level, with the old it takes. '' is missing."
+    )
     bands: list[float] = Field([], max_length=200, description="Where each band starts.")
     labels: list[str] = Field([], description="For the bands. Default: 18-29 and so on.")
     states: bool = Field(False, description="US states' names, from postal or FIPS codes.")
@@ -49,12 +51,12 @@ class Recode(Section):
     def new_levels(self) -> list[str]:
         own = [*self.levels, *(self.labels or _band_names(self.bands))]
         own += sorted(set(states().values())) * self.states
-        return list(dict.fromkeys([*own, *filter(None, [self.rest])]))
+        return list(dict.fromkeys(filter(None, [*own, self.rest])))
 
     def numbers(self, values: pa.Array) -> pa.Array:
         """Anything that is no number becomes missing."""
         if not pa.types.is_primitive(values.type):
-            texts = decoded(values)
+            texts = pc.replace_substring_regex(decoded(values), "(?i) or older$", "")
             is_number = pc.match_substring_regex(texts, r"^-?[0-9]+(\.[0-9]+)?$")
             values = pc.if_else(is_number, texts, None)
         values = values.cast(pa.float64(), safe=False)
@@ -69,6 +71,8 @@ class Recode(Section):
 
         def code(value: str) -> int:
             new = state_of(plain(value)) if self.states else taken.get(_key(value))
+            if new == "":
+                return -1
             return position[new] if new else position.get(value, rest) if keep else rest
 
         def coded(values: pa.Array) -> Codes:
@@ -83,7 +87,7 @@ class Recode(Section):
 
     def in_words(self, source: str) -> str:
         source = source if self.subtract_from is None else f"{self.subtract_from:g} minus {source}"
-        merges = (f"{new} is {' or '.join(old)}" for new, old in self.levels.items())
+        merges = (f"{new or 'missing'} is {' or '.join(old)}" for new, old in self.levels.items())
         how = [
             *merges,
             *[f"bands start at {listed(map(as_text, self.bands), 200)}"] * bool(self.bands),
@@ -97,7 +101,13 @@ def recode(home: Home, name: str, field: str, rule: Recode) -> PoolChanged:
     pool = (pools := Pools(home)).open(name)
     source = field_of(pool, rule.of or field)
     if rule.gives_numbers and rule.subtract_from is None:
-        raise SociumError("Say how to recode: by levels, bands, states, or subtract_from.")
+        if field in pool.fields:
+            raise SociumError("Say how to recode: by levels, bands, states, or subtract_from.")
+        copy = source.model_copy(
+            update={"name": field, "method": source.method or rule.in_words(source.name)}
+        )
+        pool = pools.extend(pool, [copy], lambda start, part: {field: part[source.name]})
+        return PoolChanged.of(pool, [field], [])
     values = column(pool.read([source.name]), source.name)
     if (rule.bands or rule.gives_numbers) and rule.numbers(values).null_count == len(values):
         raise SociumError(f"{source.name} holds no numbers. Merge its levels instead.")

@@ -71,6 +71,8 @@ class DrawReport(Record):
     pool: PoolInfo | None = None
     """All of `pools` together."""
     pools: list[PoolInfo] = []
+    drawn_from: list[str] = []
+    """Any other of them only gave donors."""
     targets: TargetsInfo | None = None
     where: str = ""
     method: list[str] = []
@@ -91,12 +93,14 @@ class DrawReport(Record):
             return [f"{self.size:,} synthetic agents, with no persona and no pool behind them."]
         lines = [f"{self.size:,} synthetic agents, made from margins alone."]
         if self.pool and self.effective_size:
-            pools = " and ".join(f"{p.name} ({p.rows:,} people; {p.origin})" for p in self.pools)
+            named = {p.name: f"{p.name} ({p.rows:,} people; {p.origin})" for p in self.pools}
+            pools = " and ".join(map(named.pop, self.drawn_from))
             lines = [
                 f"{self.size:,} agents from {self.source_people:,} distinct people of the "
-                f"pool{'s' * (len(self.pools) > 1)} {pools}.",
-                f"People drawn more than once: {self.reused_people:,}. The most copies of one: "
-                f"{self.most_copies:,}. Effective sample size: {self.effective_size:,.0f}. "
+                f"pool{'s' * (len(self.drawn_from) > 1)} {pools}.",
+                *(f"Donors come from {own}." for own in named.values()),
+                f"People drawn more than once: {self.reused_people:,}. The most agents from one "
+                f"person: {self.most_copies:,}. Effective sample size: {self.effective_size:,.0f}. "
                 f"Synthetic agents: {self.synthetic:,}.",
             ]
         if self.targets:

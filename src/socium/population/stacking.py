@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from socium.population.fields import ID, PoolField, PoolInfo, field_of
-from socium.population.levels import spelling
+from socium.population.levels import spelling, state_of
 from socium.population.pools import Pool
 from socium.stats.raking import Floats
 from socium.tables.columns import Codes, categorical, column, decoded, encode
@@ -98,8 +98,12 @@ def merged(fields: Sequence[PoolField]) -> PoolField:
     shown = next((field for field in fields if field.source == "model-inferred"), fields[0])
     if len({field.kind for field in fields}) > 1:
         return shown.model_copy(update={"kind": "text", "levels": []})
-    levels: dict[str, str] = {}
-    for level in (level for field in fields for level in field.levels):
+    levels, written = dict[str, str](), [level for field in fields for level in field.levels]
+    # One pool may name the states that another abbreviates.
+    named = [state_of(level) or "" for level in written if not level.isdecimal()]
+    for level in (
+        named if len(named) == len(written) and all(named) and {*named} & {*written} else written
+    ):
         levels.setdefault(spelling(level), level)
     return shown.model_copy(update={"levels": list(levels.values())})
 
@@ -110,7 +114,17 @@ def joined(parts: Sequence[pa.Array], field: PoolField) -> pa.Array:
         position = {spelling(level): code for code, level in enumerate(field.levels)}
         coded = (encode(p) if p.type != pa.null() else (np.full(len(p), -1), []) for p in parts)
         codes = [
-            np.array([*(position[spelling(x)] for x in own), -1], np.int32)[c] for c, own in coded
+            np.array(
+                [
+                    *(
+                        position.get(spelling(x), position.get(spelling(state_of(x) or x)))
+                        for x in own
+                    ),
+                    -1,
+                ],
+                np.int32,
+            )[c]
+            for c, own in coded
         ]
         return categorical(np.concatenate(codes), field.levels)
     numeric = pa.float64() if any(p.type == pa.float64() for p in parts) else pa.int64()

@@ -31,12 +31,12 @@ def rake_pool(home: Home, spec: Weighting) -> tuple[pa.Table, RakeReport]:
     assert targets
     everyone = Candidates.of(people, [*targets.fields, *(joint.fields if joint else ())])
     raked = rake(everyone, targets, spec)
-    sides = everyone.kinds, everyone.totals, raked.people.totals
-    fit = fit_to_targets(targets, *sides)
+    sides = {"pool": everyone.totals, "achieved": raked.people.totals}
+    fit = fit_to_targets(targets, everyone.kinds, **sides)
     filled = people.account(np.arange(people.info.rows)) if isinstance(people, Matched) else []
     report = RakeReport(
         **dict(Weights.of(raked.people.weights)),
-        fit=fit.model_copy(update={"joint": joint and joint_fit(joint, *sides)}),
+        fit=fit.model_copy(update={"joint": joint and joint_fit(joint, everyone.kinds, **sides)}),
         gaps=raked.gaps,
         notes=[
             *sources.notes,

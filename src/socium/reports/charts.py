@@ -134,7 +134,7 @@ def model_against_people(shares: Sequence[Share], title: str) -> str:
 
 
 def fit(found: Sequence[FitRow]) -> str:
-    sides = {"Target (tick)": "target", "Agents": "achieved", "Pool, before raking": "pool"}
+    sides = {"Target (tick)": "target", "Agents": "achieved", "Pool": "pool"}
     rows = [
         {"row": _row_name(row.variable, row.level), "what": what, "value": getattr(row, side)}
         for row in found

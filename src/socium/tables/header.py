@@ -129,7 +129,7 @@ def two_row_header(rows: Sequence[Row], position: int) -> tuple[int, Row] | None
         if fills_gap and incomplete and tops_figures and _is_wordy(lower, below):
             spanning: list[str] = list(accumulate(upper, _own_or_left))
             cells = [
-                ", ".join(filter(None, (span if low else own, low)))
+                " ".join(", ".join(filter(None, (span if low else own, low))).split())
                 for span, own, low in zip(spanning, upper, lower.cells, strict=True)
             ]
             seen = Counter[str]()

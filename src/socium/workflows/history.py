@@ -6,6 +6,7 @@ from socium.behaviors.kinds import path_of
 from socium.behaviors.wording import Wording
 from socium.home.folder import Home
 from socium.home.jobs import Job, State
+from socium.population.brief import brief
 from socium.population.roster import DrawReport
 from socium.schema import Record
 from socium.study_state import decisions, runs, series
@@ -99,7 +100,7 @@ def show(home: Home, ref: str) -> Shown:
     node, version = Tree(home).open(ref)
     wording = version.wording if version.llm else None
     spec = version.spec.model_dump(mode="json")
-    return Shown(**dict(node), spec=spec, draw=version.draw, wording=wording)
+    return Shown(**dict(node), spec=spec, draw=brief(version.draw), wording=wording)
 
 
 def diff(home: Home, a: str, b: str | None = None) -> Diff:

@@ -97,7 +97,7 @@ class Texts:
         key = "(md5_number_lower(text) >> 1)::BIGINT"
         with outsized.workspace(self._scratch) as db:
             outsized.load(db, "texts", self._documents())
-            if not db.execute("SELECT 1 FROM texts LIMIT 1").fetchone():
+            if not db.execute("SELECT 1 FROM texts LIMIT 1").fetchall():
                 raise SociumError(
                     f"Nobody in the pool {self.pool.info.name} has any text to search."
                 )

@@ -3,8 +3,9 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from socium.errors import SociumError, listed
+from socium.errors import SociumError
 from socium.population.levels import spelling
 from socium.tables.sheet import Sheet
 
@@ -14,6 +15,9 @@ SUPPRESSED = (
     r"|-(?:6{9}|8{9}|9{9}|2{9}|3{9}|5{9})"
 )
 ZERO = "[-\N{EN DASH}\N{EM DASH}]|" + r"[(\[]?[Zz][)\]]?"
+NO_COUNT = re.compile(
+    r"margin of error|\bmoe\b|annotation|percent|%|\bse\b|std|median|\bcv\b", re.IGNORECASE
+)
 _TOTAL = re.compile(
     r"(grand )?totals?( population| persons)?|all( ages| persons| people| races)?|both sexes|sum"
     r"|(ins)?gesamt|zusammen|summe|united states|u\.?s\.?a?|deutschland|全国|合计|总计"
@@ -27,8 +31,15 @@ class Figure:
     value: float
     """NaN if it is suppressed."""
     row: int
-    declared: bool = False
-    """Whether the file calls it a target, so that it is one even if a finer margin implies it."""
+    most: float = math.inf
+    """What its mark allows, as `<5` does."""
+    variables: tuple[str, ...] = ()
+    """Those that a long file names. It is then a target even if a finer margin implies it."""
+
+
+class Value(NamedTuple):
+    number: float
+    most: float
 
 
 def is_total(label: str) -> bool:
@@ -39,24 +50,32 @@ def is_mark(cell: str) -> bool:
     return bool(re.fullmatch(f"{SUPPRESSED}|{ZERO}", cell))
 
 
-def values(sheet: Sheet, column: str, notes: list[str]) -> list[float | None]:
+def summed_over(column: str) -> str:
+    return f"({column})"
+
+
+def values(sheet: Sheet, column: str, notes: list[str]) -> list[Value | None]:
     """NaN for a suppressed cell, and None for an empty one."""
     cells = sheet.text(column)
     sheet.blank(column, f"{SUPPRESSED}|{ZERO}")
     zeros = {cell for cell in cells if cell and re.fullmatch(ZERO, cell)}
-    if (
-        zeros
-        and (note := f"{sheet.name}: read {listed(map(repr, sorted(zeros)))} as 0.") not in notes
-    ):
-        notes.append(note)
+    notes += [f"{sheet.name}: read {cell!r} as 0." for cell in sorted(zeros)]
+
+    def value(cell: str, number: float) -> Value:
+        most = float(cell[1:]) if cell[0] in "<≤" else math.inf
+        return Value(0.0 if cell in zeros else number, most)
+
     found = zip(cells, sheet.numbers(column).tolist(), strict=True)
-    return [None if not cell else 0.0 if cell in zeros else number for cell, number in found]
+    return [value(cell, number) if cell else None for cell, number in found]
 
 
-def checked(sheet: Sheet, row: int, labels: dict[str, str | None], value: float | None) -> Figure:
-    if value is None or not all(labels.values()) or value < 0 or math.isinf(value):
+def checked(sheet: Sheet, row: int, labels: dict[str, str | None], value: Value | None) -> Figure:
+    # A row of totals often says so only once.
+    total = next((label for label in labels.values() if label and is_total(label)), None)
+    filled = {field: label or total or "" for field, label in labels.items()}
+    if value is None or not all(filled.values()) or value.number < 0:
         raise SociumError(
             f"{sheet.where(row)} has an empty cell or a negative figure. "
             "Fill in every cell, with 0 where there should be nobody."
         )
-    return Figure({field: str(label) for field, label in labels.items()}, value, row)
+    return Figure(filled, value.number, row, value.most)

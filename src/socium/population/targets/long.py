@@ -6,9 +6,17 @@ from dataclasses import replace
 from socium.errors import SociumError, listed, suggest
 from socium.population.levels import Vocabulary
 from socium.population.spec import TargetsFile
-from socium.population.targets.figures import Figure, checked, is_total, values
+from socium.population.targets.figures import (
+    NO_COUNT,
+    Figure,
+    checked,
+    is_total,
+    summed_over,
+    values,
+)
 from socium.tables.sheet import Sheet
 
+_REMARK = re.compile("remark|note|source|comment", re.IGNORECASE)
 _CROSS = re.compile(r"\s+x\s+|\s*[*\N{MULTIPLICATION SIGN}]\s*")
 
 
@@ -18,6 +26,8 @@ def read_long(
     """Its figures, and the fields within which its margins hold."""
 
     def field(name: str) -> str:
+        if file.fields.get(name, name) is None:
+            return summed_over(name)
         if not (found := words.field(file.fields.get(name) or name)):
             raise SociumError(
                 f"{sheet.name}: the pool has no field {name!r}. {suggest(name, words.fields)}"
@@ -29,14 +39,13 @@ def read_long(
     )
     own = [sheet.column(name) for name in ("variable", "level", counted)]
     others = [column for column in sheet.columns if column not in own]
-    known = [] if words.is_free else [c for c in others if words.field(file.fields.get(c) or c)]
+    known = [c for c in others if c in file.fields or words.field(c)]
+    known = [c for c in known if not (words.is_free and (_REMARK.search(c) or NO_COUNT.search(c)))]
     labels = {column: sheet.labels(column) for column in (*known, *own[:2])}
     # A column that the pool lacks is only a remark if the rows can be told apart without it.
     if known != others and len(set(zip(*labels.values(), strict=True))) == len(sheet):
         remarks = listed(column for column in others if column not in known)
-        notes.append(
-            f"{sheet.name}: columns that are no field of the pool were ignored: {remarks}."
-        )
+        notes.append(f"{sheet.name}: columns that are no field were ignored: {remarks}.")
         others = known
     within = {field(column): sheet.labels(column) for column in others}
     figures = []
@@ -48,10 +57,9 @@ def read_long(
             levels = _CROSS.split(level) if len(names) > 1 else [level]
             if len(levels) != len(names) and not is_total(level):
                 raise SociumError(
-                    f"{sheet.where(row)} needs a level for each of {listed(names)}, joined by ' x "
-                    "'."
+                    f"{sheet.where(row)} needs a level for each of {listed(names)}, joined by an x."
                 )
             cell |= {name and field(name): own for name, own in zip(names, levels, strict=False)}
         figure = checked(sheet, row, cell if variable else {"": None}, value)
-        figures.append(replace(figure, declared=len(cell) > len(within)))
+        figures.append(replace(figure, variables=tuple(cell)[len(within) :]))
     return figures, list(within)

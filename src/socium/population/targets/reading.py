@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -127,7 +127,9 @@ class _Reader:
             raise SociumError(f"{sheet.name} has no target above 0.")
         self.notes += [*sheet.notes, *dict.fromkeys(notes)]
         joint = margins[0] if len(margins) == 1 and len(margins[0].fields) > 1 else None
-        return [self._summed(margins, own) for own in file.margins] or margins, within, joint
+        margins = [self._summed(margins, own) for own in file.margins] or margins
+        # People made from margins have no other field.
+        return margins, within, None if file.margins and self._words.is_free else joint
 
     def _level(self, field: str, label: str, file: TargetsFile) -> str:
         merges = file.levels.get(field, {}).items()
@@ -155,6 +157,11 @@ class _Reader:
                 for x in labels
                 if span(x) and spelling(x) != spelling(levels[-1][x]) and span(levels[-1][x])
             ]
+            merged = {spelling(x) for old in file.levels.get(field, {}).values() for x in old}
+            _check_distinct(
+                name,
+                {x: levels[-1][x] for x in labels if x not in banded and spelling(x) not in merged},
+            )
             _check_apart(name, [x for x in labels if span(x)] * bool(banded))
             if banded:
                 notes.append(
@@ -196,6 +203,16 @@ class _Reader:
             [own[c] for c in people.kinds.codes[f]] for own, f in zip(named, fields, strict=True)
         )
         return dict(zip(zip(*columns, strict=True), people.totals.tolist(), strict=True))
+
+
+def _check_distinct(name: str, levels: Mapping[str, str]) -> None:
+    first: dict[str, str] = {}
+    for label, level in levels.items():
+        if first.setdefault(level, label) != label:
+            raise SociumError(
+                f"{name}: {first[level]!r} and {label!r} both mean {level}, so people would count "
+                "twice. Keep one."
+            )
 
 
 def _check_apart(name: str, bands: Sequence[str]) -> None:

@@ -1,8 +1,10 @@
 """Telling a file's totals from its targets, and using them for the cells that it suppresses."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from socium.errors import SociumError, listed
 from socium.population.levels import Vocabulary, spelling
@@ -13,7 +15,14 @@ from socium.tables.sheet import Sheet
 
 Weigh = Callable[[Margin, Sequence[Cell]], Sequence[float]]
 """How much of the pool is in each of some cells."""
-_ROUNDING = 0.005
+_ROUNDING, _TRUSTED = 0.005, 0.02
+_PLACE = re.compile("state|region|province|country|county|area|land|district", re.IGNORECASE)
+
+
+class _Group(NamedTuple):
+    fields: frozenset[str]
+    variables: frozenset[str]
+    is_target: bool
 
 
 def margins_in(
@@ -25,36 +34,41 @@ def margins_in(
     notes: list[str],
 ) -> list[Margin]:
     """In the file's own labels, with a figure in every cell."""
-    summing, seen = _total_labels(figures, file, words), set()
-    groups: dict[tuple[frozenset[str], bool], Margin] = {}
+    summing = _total_labels(figures, file, words)
+    groups, bounds = dict[_Group, Margin](), dict[tuple[_Group, Cell], float]()
     for figure in figures:
         labels = {f: label for f, label in figure.labels.items() if (f, label) not in summing}
-        declared = figure.declared and len(labels) == len(figure.labels)
-        margin = groups.setdefault((frozenset(labels), declared), Margin(tuple(labels), {}))
-        cell, written = tuple(labels[f] for f in margin.fields), frozenset(labels.items())
-        if written in seen and (declared or not any(set(labels) < set(f.labels) for f in figures)):
-            raise SociumError(
-                f"{sheet.where(figure.row)} repeats {margin.in_words(cell) or 'the total'}. Keep "
-                "one row."
-            )
-        seen |= {written} if declared or not figure.declared else set()
-        margin.cells.setdefault(cell, figure.value)
-    coarser = {key for key in groups if not key[1] and any(key[0] < other for other, _ in groups)}
-    margins = [m for key, m in groups.items() if key not in coarser and m.fields]
-    totals = sorted((groups[key] for key in groups if key in coarser), key=lambda m: -len(m.fields))
-    if totals:
+        is_target = bool(figure.variables) and len(labels) == len(figure.labels)
+        group = _Group(frozenset(labels), frozenset(figure.variables), is_target)
+        margin = groups.setdefault(group, Margin(tuple(labels), {}))
+        if (cell := tuple(labels[f] for f in margin.fields)) not in margin.cells:
+            margin.cells[cell], bounds[group, cell] = figure.value, figure.most
+        elif is_target or not any(group.fields < {*other.labels} for other in figures):
+            where = margin.in_words(cell) or "the total"
+            raise SociumError(f"{sheet.where(figure.row)} repeats {where}. Keep one row.")
+    # A variable's own total comes before that of the whole table, and a finer before a coarser.
+    coarser = [g for g in groups if not g.is_target and any(g.fields < h.fields for h in groups)]
+    coarser.sort(key=lambda group: (not group.variables, -len(group.fields)))
+    margins = {g: margin for g, margin in groups.items() if g not in coarser and g.fields}
+    if coarser:
         said = listed(sorted({label for _, label in summing}), 4) or "the coarser figures"
         notes.append(f"{sheet.name}: took {said} as totals, and not as targets.")
-    for margin in margins:
-        _fill(sheet.name, margin, [*totals, *margins], file, weigh, notes)
+    for group, margin in margins.items():
+        totals = [groups[other] for other in coarser if other.variables <= group.fields]
+        _fill(sheet.name, margin, [*totals, *margins.values()], file, weigh, notes)
         notes += _disagreement(sheet.name, margin, totals)
-    return margins
+        for cell in (c for c, value in margin.cells.items() if value > bounds[group, c]):
+            raise SociumError(
+                f"{sheet.name} marks ({margin.in_words(cell)}) as under {bounds[group, cell]:g}, "
+                f"but it would get {margin.cells[cell]:,.6g}. Write a figure there."
+            )
+    return list(margins.values())
 
 
 def _total_labels(
     figures: Sequence[Figure], file: TargetsFile, words: Vocabulary
 ) -> set[tuple[str, str]]:
-    """By their wording, or by being as large as all the others together, as a country is."""
+    """By their wording, or for a place, by being as large as all the others together."""
     merged = {
         (f, spelling(x)): new
         for f, own in file.levels.items()
@@ -69,7 +83,7 @@ def _total_labels(
     for field, own in sums.items():
         half, unknown = sum(own.values()) / 2, [x for x in own if not words.level(field, x)]
         named = {x for x in unknown if is_total(merged.get((field, spelling(x)), x))}
-        alone = not named and len(unknown) == 1 and len(own) > 3
+        alone = not named and len(unknown) == 1 and len(own) > 3 and _PLACE.search(field)
         named |= {x for x in unknown if alone and math.isclose(own[x], half, rel_tol=_ROUNDING)}
         found |= {(field, label) for label in named}
     return found
@@ -88,7 +102,8 @@ def _fill(
     for alone in (True, True, False) if hidden else ():
         for other in (other for other in others if other is not margin):
             totals = other.summed_to([f for f in other.fields if f in margin.fields])
-            _share_out(margin, totals, alone, weigh)
+            if _holds(totals, margin):
+                _share_out(margin, totals, alone, weigh)
     left = [cell for cell in hidden if math.isnan(margin.cells[cell])]
     if left and file.suppressed is None:
         raise SociumError(
@@ -101,9 +116,14 @@ def _fill(
             f"{name}: suppressed cells get what is left of their total, shared as in the pool: "
             f"{listed(found, 5)}."
         )
-    notes += [f"{name}: suppressed cells set to {file.suppressed or 0:g}: {len(left):,}."] * bool(
-        left
-    )
+    if left:
+        notes.append(f"{name}: suppressed cells set to {file.suppressed:g}: {len(left):,}.")
+
+
+def _holds(totals: Margin, margin: Margin) -> bool:
+    """Whether they are its totals, as far as the groups with nothing suppressed can tell."""
+    sums = margin.summed_to(totals.fields).cells.items()
+    return not any(abs(totals.cells.get(group, n) - n) > _TRUSTED * n for group, n in sums)
 
 
 def _share_out(margin: Margin, totals: Margin, alone: bool, weigh: Weigh) -> None:

@@ -69,8 +69,13 @@ def label(
     corrected = _corrections(home, ids, wanted, notes)
     encoder = Encoder(home, wanted.embedding)
     series = plan(home, pool, wanted, author)
-    if runs.status(home, series.ref).state != "done":
-        next_step = f"Have {series.ref} approved and run, and then repeat this call."
+    if (state := runs.status(home, series.ref).state) != "done":
+        first = (
+            f"Wait for {series.ref}"
+            if state == "running"
+            else f"Have {series.ref} approved and run"
+        )
+        next_step = f"{first}, and then repeat this call."
         return Labelled(state="waiting", ref=series.ref, next_step=next_step)
     sample, cast = votes(home, series)
     rows, agreed = np.asarray(pc.index_in(sample[ID], ids)), majority(cast, len(options))

@@ -71,7 +71,9 @@ def plan(home: Home, pool: Pool, wanted: Labelling, author: Author) -> Series:
     usable = np.asarray(column(pool.read([text]), text).is_valid()) & (pool.weights() > 0)
     question = wanted.question or f"What is this person's {words}, most likely?"
     spec = {
-        "question": f"Labels for the {words} of people in the pool {pool.info.name}",
+        "question": f"What is the {words} of people in the pool {pool.info.name}? Each model "
+        "votes for its likeliest option. A classifier then learns the majority's labels, and adds "
+        "that field for everyone, marked as model-inferred.",
         "population": {
             "pool": pool.info.name,
             "size": min(wanted.sample, int(usable.sum())) or 1,
