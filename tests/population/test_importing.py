@@ -243,7 +243,8 @@ def test_quotes_sql_and_markup_stay_text(home, pools, write):
 
 
 def test_a_preset_turns_no_missing_mark_into_an_answer(home, pools, write):
-    text = "year,id,age,degree,race,hispanic\n2022,1,NA,NA,NA,NA\n2022,2,89 or older,3,1,12\n2022,3,20,0,1,1\n"
+    text = "year,id,age,degree,race,hispanic\n2022,1,NA,NA,NA,NA\n"
+    text += "2022,2,89 or older,3,1,12\n2022,3,20,0,1,1\n"
     pools.import_file(write("p.csv", text), "p", preset="gss", inferred=["degree"])
     assert rows(home, "age_group", "education", "race") == [
         (None, None, None),

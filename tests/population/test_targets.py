@@ -177,7 +177,8 @@ def test_the_census_bureaus_own_workbook(home):
 
 
 def test_a_suppressed_cell_uses_its_own_variables_total_and_counts_what_is_skipped(read):
-    text = "variable,level,target\nparty,Left,80\nparty,Total,80\nsex,Male,(D)\nsex,Female,60\nsex,Total,100\n"
+    text = "variable,level,target\nparty,Left,80\nparty,Total,80\n"
+    text += "sex,Male,(D)\nsex,Female,60\nsex,Total,100\n"
     with pytest.raises(SociumError, match="sex total 100, and those for party total 80"):
         read(text)
     [margin] = read("sex,Total,Under 18,18-29,65+\nMale,120,20,(D),70\n", skip=["Under 18"]).margins
@@ -193,7 +194,7 @@ def test_variables_can_be_listed_within_each_state_and_a_long_column_summed_over
 
 
 def test_ages_and_codes_are_not_taken_for_incomes_nor_a_large_group_for_a_total(pools, write):
-    rows = "Ohio,18-29,Under $500,a\nIowa,65+,$500+,b\nUtah,65+,$500+,c\n"
+    rows = "Ohio,18-29,Under $500,a\nIowa,65+,$500+,b\nIowa,65+,$500+,c\n"
     pools.import_file(write("p.csv", "state,age,income,kind\n" + rows), "p")
     report = pools.rake("p", write("t.csv", "fips,Band,count\n39,18 to 29 years,1\n19,65+,2\n"))[1]
     assert {row.variable for row in report.fit.rows} == {"state", "age"}

@@ -20,11 +20,11 @@ def brief(report: Report) -> Report:
         for row in report.fit.rows
         if row in worst
     ]
-    cut = {"gaps": (gaps, report.gaps), "levels": (rows, report.fit.rows)}
+    cut = {"gaps": (len(gaps), len(report.gaps)), "levels": (len(rows), len(report.fit.rows))}
     notes = [
-        f"Only the worst {len(shown)} of {len(whole):,} {name} are listed."
+        f"Only the worst {shown} of {whole:,} {name} are listed."
         for name, (shown, whole) in cut.items()
-        if len(shown) < len(whole)
+        if shown < whole
     ]
     fit = report.fit.model_copy(update={"rows": rows})
     return report.model_copy(update={"gaps": gaps, "fit": fit, "notes": report.notes + notes})

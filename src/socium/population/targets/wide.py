@@ -44,7 +44,8 @@ def read_wide(
     labelling = [c for c in kept if c in mapped or not _holds_figures(sheet, c, file, words)]
     others = {c: titles[c] for c in kept if c not in labelling and any(sheet.counts(c))}
     if count and not file.count and are_levels(list(others.values()), file, words):
-        count, others = None, {count: "Total"} | others
+        others = {count: "Total"} | others
+        count = None
     elif count and not file.count and others:
         notes.append(f"{sheet.name}: ignored the figures in {listed(others.values(), 3)}.")
     rows, unused = row_labels(sheet, labelling, mapped, file, words, notes)
