@@ -89,7 +89,7 @@ def test_the_demo_run_again_makes_no_call_and_gives_the_same_report(home, server
         "Vermont",
         "Real respondents",
         "demo@v2 minus demo@v1",
-        "Pool, before raking",
+        "Target (tick)",
         "postdate",
     ):
         assert part in page

@@ -38,7 +38,7 @@ def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
         example = (await ai.call("study_reference", scenario="survey"))["example"]
         example["study"]["behavior"]["model"] = "fake"
         await ai.call("create_study", name="vote", spec=example["study"])
-        assert (await ai.call("show_study", study="vote"))["draw"] == tried
+        assert (await ai.call("show_study", study="vote"))["draw"] == tried["draw"]
         assert "not approved" in await ai.refused("start_run", study="vote")
         assert server.prompts == []
         approval = await ai.call("request_approval", study="vote")
