@@ -33,7 +33,10 @@ class Kinds:
 
     def grouped(self, fields: Iterable[str]) -> tuple[Codes, Codes]:
         """A kind of each group that is alike in some fields, and each kind's group."""
-        return collapse(((self.codes[f], len(self.levels[f])) for f in fields), len(self))
+        if (fields := tuple(fields)) not in self._groups:
+            columns = ((self.codes[f], len(self.levels[f])) for f in fields)
+            self._groups[fields] = collapse(columns, len(self))
+        return self._groups[fields]
 
     def cells(self, margin: Margin) -> Codes:
         """Each kind's position among a margin's cells, or -1."""
@@ -49,6 +52,10 @@ class Kinds:
         """In the type that the pool has."""
         values, kind = categorical(self.codes[field], self.levels[field]), self.types[field]
         return values if pa.types.is_dictionary(kind) else values.dictionary_decode().cast(kind)
+
+    @cached_property
+    def _groups(self) -> dict[tuple[str, ...], tuple[Codes, Codes]]:
+        return {}
 
     @cached_property
     def _by_spelling(self) -> dict[str, dict[str, int]]:
