@@ -136,9 +136,15 @@ def test_bots_are_marked_and_left_out(home, pools, write):
 
 
 def test_posts_that_fit_nobody_change_nothing(pools, write):
-    with pytest.raises(SociumError, match="no user, such as 'a', is an id of the pool"):
+    with pytest.raises(SociumError, match="no user, such as 'a', is an id of the pool, such as '"):
         pools.attach_posts("voters", write("posts.csv", "user,text\na,Hello\n"))
     assert pools.all()[0].version == 1
+
+
+def test_an_import_says_when_a_column_named_id_is_not_the_id(pools, write):
+    file = write("few.csv", "ID,sex\na,Male\nb,Female\n")
+    assert "Ids are row numbers, and ID" in pools.import_file(file, "few").notes[0]
+    assert not pools.import_file(file, "other", id_column="ID").notes
 
 
 def test_repetition_is_a_chance():

@@ -103,6 +103,11 @@ def _ids_and_weight(
                 f"The preset's weight ({listed(preset.weights)}) is not there. Name another, if "
                 "there is one."
             )
+    elif not ids and (column := sheet.find("id")):
+        notes.append(
+            f"Ids are row numbers, and {column} is a field like any other. To make it the id, "
+            "import again and name it as the id column."
+        )
     return ids, weight
 
 

@@ -165,15 +165,14 @@ def _narrow(db: Any, sheet: Sheet, user: str, before: date | None) -> list[str]:
     ).fetchall()[0]
     [kept] = db.execute("SELECT count(*) FROM kept").fetchall()[0]
     if not kept:
+        [own] = db.execute("SELECT min(id) FROM people").fetchall()[0]
         cause = (
-            f"no {user}, such as {example!r}, is an id of the pool"
+            f"no {user}, such as {example!r}, is an id of the pool, such as {own!r}. Name the "
+            "authors' column, or import the pool again and name its id column"
             if strangers == len(sheet)
-            else "none has text and is early enough"
+            else "none has text and is early enough. Check its columns and dates"
         )
-        raise SociumError(
-            f"No post of {sheet.name} can be attached, since {cause}. Check its columns, and the "
-            "pool's id."
-        )
+        raise SociumError(f"No post of {sheet.name} can be attached, since {cause}.")
     notes, late = [], f", undated or not before {before}" * bool(before)
     if strangers:
         notes.append(f"Posts whose {user} is not in the pool: {strangers:,}, such as {example!r}.")
