@@ -90,7 +90,7 @@ def test_a_series_runs_only_with_approval_and_resumes(home):
     with pytest.raises(SociumError, match="cancelled"):
         runs.run(home, series.ref, runs.Listener(on_step=lambda: runs.cancel(home, series.ref)))
     assert 0 < runs.status(home, series.ref).steps_done < 18
-    with pytest.raises(SociumError, match="is cancelled"):
+    with pytest.raises(SociumError, match=r"not finished \(cancelled"):
         series_results(home, series)
     checkpoints.reject(home, "study@v3", "terminal", "Not this one.")
     with pytest.raises(SociumError, match="is not approved"):

@@ -77,7 +77,7 @@ def test_a_run_of_nothing_but_bad_replies_is_no_success_and_stops_early(home, se
         run_new(home, asking(size=2000, ask="generate"))
     assert runs.status(home, "study").steps_done == 0 and len(server.prompts) < 2000
     assert 300 < export(home, "study", "failures").rows == len(server.prompts)
-    with pytest.raises(SociumError, match="is paused"):
+    with pytest.raises(SociumError, match=r"not finished \(paused"):
         results(home, "study")
 
 

@@ -109,7 +109,7 @@ def test_a_policy_is_frozen_kept_by_edits_and_needed_before_approval(home):
     made = editing.create(
         home, "study", town(behavior={"kind": "learned", "episodes": 2}), "person"
     )
-    assert "no policy yet" in made.notes[0]
+    assert "no policy yet" in made.notes[-1]
     with pytest.raises(SociumError, match="socium study train"):
         checkpoints.request(home, "study")
     first, again = (policies.train_study(home, "study@v1", "person", {}) for _ in range(2))

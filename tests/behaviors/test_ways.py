@@ -110,7 +110,7 @@ def test_numbers_several_choices_and_text_reach_the_panel_and_the_report(home, s
     [mean] = [point for point in results(home, "study").points if point.measure == "gift"]
     assert 1 < mean.low < mean.value == pytest.approx(np.mean(panel["gift"]))
     written = write_report(home, "study")
-    assert f"mean answer was {mean.value:.4g} " in written.findings[0]
+    assert f"mean answer was {mean.value:.1f} " in written.findings[0]
     assert "I think 0." in Path(written.path).read_text("utf-8")
 
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from socium.stats.intervals import Mean, clustered_mean, paired_gaps, replicate_mean, weighted_mean
-from socium.stats.raking import fit_margins, systematic_sample
+from socium.stats.raking import fit_margins
+from socium.stats.sampling import within_groups
 from socium.stats.scores import brier, shares_among_others
 
 
@@ -73,15 +74,16 @@ def test_a_stalled_fit_is_not_called_converged():
 
 
 @given(
-    st.lists(st.integers(0, 50), min_size=1).filter(any),
+    st.lists(st.lists(st.integers(0, 50), min_size=1).filter(any), min_size=1, max_size=4),
     st.integers(1, 300),
-    st.floats(0.001, 0.999),
+    st.integers(0, 1000),
 )
-def test_systematic_counts_are_within_one_of_expectation(weights, size, offset):
-    weights = np.array(weights, float)
-    counts = np.bincount(systematic_sample(weights, size, offset), minlength=len(weights))
-    assert counts.sum() == size
-    assert np.abs(counts - size * weights / weights.sum()).max() <= 1
+def test_systematic_counts_are_within_one_of_expectation(groups, size, seed):
+    weights, sizes = np.concatenate(groups).astype(float), size + np.arange(len(groups))
+    group = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    counts = np.bincount(within_groups(group, weights, sizes, True, [seed]), minlength=len(group))
+    assert np.bincount(group, counts).tolist() == sizes.tolist()
+    assert np.abs(counts - weights * (sizes / np.bincount(group, weights))[group]).max() <= 1
     assert not counts[weights == 0].any()
 
 

@@ -77,7 +77,7 @@ def test_the_pages_show_margins_gaps_and_leakage(home, write, people, server):
     editing.create(home, "study", poll(population=population), "assistant")
     shown = checkpoints.request(home, "study")
     assert "Farmer 67.0% (target 60.0%)" in shown.in_words(["population"])
-    assert "the pool lacks: job Pilot (10.0000%)" in shown.in_words(["population"])
+    assert "(job Pilot). They are 10% of the population" in shown.in_words(["population"])
     assert "! Hindsight" in shown.in_words(["data"]) and "Farmer" not in shown.in_words(["data"])
 
 

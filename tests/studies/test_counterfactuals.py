@@ -92,7 +92,9 @@ def test_the_paired_effect_recovers_the_models_true_reaction(home, server):
     last = {e.group: e for e in found.effects if e.measure == "fair: Yes"}
     groups = {group.name: group for group in found.groups}
     assert found.exact and groups["not reached"].identical and not groups["reached"].identical
-    assert 0.2 < last["reached"].low < 0.3 < last["reached"].high < 0.4
+    # One 95% interval misses once in twenty, so allow 1.5 times its reach: three standard errors.
+    reach = last["reached"].high - last["reached"].value
+    assert reach < 0.05 and last["reached"].value == pytest.approx(0.3, abs=1.5 * reach)
     assert last["everyone"].value == pytest.approx(
         last["reached"].value * groups["reached"].agents / 3000
     )
