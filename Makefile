@@ -9,8 +9,11 @@ PEERS := .venv/peers
 demo: $(INSTALLED)
 	$(BIN)/socium demo --yes
 
+# The tests start many processes, which would each compile the source where Python may not keep
+# bytecode. Two workers fill two cores, so each gets one thread.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/python -m compileall -q src
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

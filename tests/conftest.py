@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -12,6 +14,10 @@ from support.vllm import MODEL, FakeVllm
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection walks all that the tests imported.
 
 
 @pytest.fixture(autouse=True)

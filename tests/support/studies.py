@@ -13,6 +13,8 @@ import pytest
 from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 
+from support.processes import FORKS, forked_command
+
 SOCIUM = [sys.executable, "-m", "socium"]
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
@@ -87,15 +89,16 @@ def whole_panel(version):
     return pa.concat_tables(steps).to_pydict()
 
 
-def socium(home, *arguments, code=0, command=SOCIUM, cwd=None):
+def socium(home, *arguments, code=0, command=None, cwd=None):
     """Run a command with --json, and return its one document."""
-    done = subprocess.run(
-        [*command, *map(str, arguments), "--home", str(home.path), "--json"],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-        cwd=cwd,
-    )
+    words = [*map(str, arguments), "--home", str(home.path), "--json"]
+    if FORKS and not command:
+        done = forked_command(words)
+    else:
+        line = [*(command or SOCIUM), *words]
+        done = subprocess.run(
+            line, capture_output=True, text=True, stdin=subprocess.DEVNULL, cwd=cwd
+        )
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return json.loads(done.stdout)

@@ -1,6 +1,5 @@
 """Work for other processes to do. Each piece picks up from wherever an earlier one was killed."""
 
-import multiprocessing
 import os
 import time
 
@@ -12,16 +11,15 @@ from socium.study_state import editing, runs
 from socium.study_state.tree import Tree
 from socium.workflows.archives.unpacking import unpack
 
+from support.processes import forking
 from support.studies import approve
 
 EDITS = 8
-_PRELOADED = ["pytest", "socium.cli.main", "socium.workflows.archives.unpacking"]
 
 
 def begun(work, *arguments):
-    """A process, once it is about to work. Forking one that has its imports takes no time."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_PRELOADED)
+    """A process, once it is about to work."""
+    context = forking()
     ready, told = context.Pipe(duplex=False)
     process = context.Process(target=_announce, args=(told, work, arguments))
     process.start()
