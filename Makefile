@@ -4,16 +4,18 @@ INSTALLED := .venv/.installed
 PEERS_PYTHON ?= python3.12
 PEERS := .venv/peers
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: $(INSTALLED)
 	$(BIN)/socium demo --yes
 
 # The tests start many processes, which would each compile the source where Python may not keep
-# bytecode. Two workers fill two cores, so each gets one thread.
-test: $(INSTALLED)
+# bytecode. The workers fill the cores, so each gets one thread.
+test: TESTS := -n 3 -m "not slow"
+test-slow: TESTS := -n 2 -m slow
+test test-slow: $(INSTALLED)
 	$(BIN)/python -m compileall -q src
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --dist worksteal $(TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -39,6 +39,7 @@ def source(tmp_path):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_runs_the_demo(home, server, source, tmp_path, route):
     requirement = f"git+{source.as_uri()}"
     if route == "wheel":  # Built from the source archive, as a release is.

@@ -16,6 +16,7 @@ from support.engine import series, simulation
 from support.studies import finish, poll, run_branch, run_new, town
 
 
+@pytest.mark.slow
 def test_intervals_cover_a_known_effect_in_93_to_97_percent_of_2000_trials():
     # On a ring, a susceptible agent's number of spreading neighbours is hypergeometric.
     size, spreaders, replicates = 200, 30, 4

@@ -116,6 +116,7 @@ def test_a_series_pauses_at_a_versions_cap_and_asks_again(home, people, server):
     assert len(server.prompts) < 10 and finished(home, tight).cells
 
 
+@pytest.mark.slow
 def test_robustness_shows_an_effect_that_depends_on_the_wording(home, people, server):
     server.jitter = 0
     run_new(home, poll(run={"steps": 2}))
@@ -164,6 +165,7 @@ def test_levels_are_read_as_typed():
     ]
 
 
+@pytest.mark.slow
 def test_the_rule_scores_its_own_ceiling_on_the_whole_suite(home):
     tasks = socium(home, "suite", "rule", "--size", "small", "--seeds", 3, "--yes")["tasks"]
     assert len(tasks) == 10 and all(task["own"] == task["ceiling"] for task in tasks)
@@ -188,6 +190,7 @@ def suite(home, *tasks, **behavior):
     return finished(home, plan_suite(home, "suite", plan, "person"))
 
 
+@pytest.mark.slow
 def test_the_suite_scores_a_model_and_counts_its_failures(home, server):
     server.jitter = server.first_letter_bonus = 0
     server.weigh = lambda option: float(option == "Stay")

@@ -93,6 +93,7 @@ def test_households_learn_schellings_rule_from_their_reward_alone(home):
     ("opponent", "discount", "defects"),
     [("cooperator", 0.9, True), ("tit_for_tat", 0, True), ("tit_for_tat", 0.9, False)],
 )
+@pytest.mark.slow
 def test_learners_find_the_best_reply_in_the_prisoners_dilemma(home, opponent, discount, defects):
     # Against tit-for-tat, cooperating is best once the discount is above 2/3.
     learner = {

@@ -65,6 +65,7 @@ def test_sugarscape_selects_for_low_metabolism_and_breeds_inequality():
 @pytest.mark.parametrize(
     ("memory", "steps", "volatility"), [(2, 300, 4.8), (6, 1500, 0.28), (10, 3000, 0.83)]
 )
+@pytest.mark.slow
 def test_the_minority_game_follows_its_volatility_curve(memory, steps, volatility):
     game = simulation("minority_game", 101, steps, memory=memory)
     runs = [series(game, "volatility", r)[steps // 2 :].mean() for r in range(9000 // steps)]

@@ -13,7 +13,7 @@ from support.assistant import converse, person, yes
 from support.studies import SOCIUM, approve, asking, made_up_people, poll, socium, town
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("mode", ["auto", pytest.param("legacy", marks=pytest.mark.slow)])
 def test_from_an_empty_home_to_report_and_rollback(home, server, mode):
     shown = []
 
@@ -153,6 +153,7 @@ def test_tools_read_only_the_inbox_and_allowed_folders(home, tmp_path, write):
     converse(home, conversation, "--allow", str(tmp_path / "allowed"))
 
 
+@pytest.mark.slow
 def test_the_three_servers_run_alone_and_add_up_to_the_whole(home):
     parts = [tool_names([*SOCIUM, "mcp", name]) for name in ("population", "events", "study")]
     assert all(parts)

@@ -99,6 +99,7 @@ def test_no_tool_takes_an_approval_deletes_or_switches_auto_mode_on(home):
     assert len(tools) <= 35 and not words & {"approve", "yes", "auto", "clean", "answer", "asking"}
 
 
+@pytest.mark.slow
 def test_in_auto_mode_from_a_sweep_to_an_archive_in_another_home(home, tmp_path):
     auto.switch_on(home, Budget(calls=1), None, "terminal")
     other = Home(tmp_path / "other")

@@ -53,6 +53,7 @@ def panels(home):
     return [whole_panel(Tree(home).open(node.ref)[1]) for node in Tree(home).nodes("study")]
 
 
+@pytest.mark.slow
 def test_killed_rule_runs_resume_to_the_same_panels(home):
     scenario, run = {"kind": "sugarscape", "replacement": True}, {"steps": 25, "replicates": 2}
     editing.create(
@@ -73,6 +74,7 @@ def test_killed_rule_runs_resume_to_the_same_panels(home):
     under_fire("rule runs", home, victims.run_all, outcome=panels, after_kill=none_seems_to_run)
 
 
+@pytest.mark.slow
 def test_killed_model_runs_repeat_only_the_calls_in_flight(home, people, server):
     server.jitter, server.delay = 0, 0.02
     add_model(home, "fake", backend="vllm", model=MODEL, url=server.url, concurrency=WINDOW)
@@ -110,6 +112,7 @@ def test_killed_edits_leave_whole_versions_or_none(home):
     under_fire("edits", home, victims.edit_all, town(), outcome=versions, after_kill=is_whole)
 
 
+@pytest.mark.slow
 def test_killed_imports_leave_the_old_data_or_the_new(home, people, write, tmp_path):
     run_new(theirs := Home(tmp_path / "theirs"), town(run={"steps": 20}))
     rows = "".join(f"rain,{1900 + n}-04,{1900 + n}-05-01,{n}\n" for n in range(100))
@@ -161,6 +164,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", str(disk)], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(small_disk, tmp_path, write, server):
     server.jitter = 0
     crowd = town(population={"size": 20_000}, run={"steps": 12})

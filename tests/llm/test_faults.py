@@ -69,6 +69,7 @@ class Gremlin:
     ],
     ids=lambda behavior: behavior["ask"],
 )
+@pytest.mark.slow
 def test_with_a_fifth_of_requests_failing_and_a_replica_killed_the_panel_is_the_same(
     home, server, behavior
 ):

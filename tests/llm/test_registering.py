@@ -91,6 +91,7 @@ def test_a_key_in_the_keychain_stays_out_of_the_home_and_with_its_address(home, 
         add_model(home, "k", "made-up-secret", backend="vllm", model=MODEL, url=server.url)
 
 
+@pytest.mark.slow
 def test_doctor_sends_each_model_one_request_and_says_what_is_wrong(home, server, tmp_path):
     downloaded(T5)
     (down := Loopback()).close()

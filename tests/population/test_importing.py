@@ -121,6 +121,7 @@ def test_real_surveys_rake_to_the_built_in_margins(home, file, options, collecte
 
 
 @needs_shared
+@pytest.mark.slow
 def test_every_table_of_the_shared_data_imports(home):
     pools = socium.Pools(home.path)
     endings = (".csv", ".csv.gz", ".xlsx", ".sav")

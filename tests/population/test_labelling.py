@@ -92,6 +92,7 @@ def test_the_vote_labels_the_pool_and_corrections_overrule_it(home, pools, write
         pools.label("voters", "party", **WANTED)
 
 
+@pytest.mark.slow
 def test_from_files_to_a_labelled_audience_through_a_real_client(home, readers):
     (home.inbox / "people.csv").write_text(voters(120))
     (home.inbox / "posts.csv").write_text(posts())

@@ -264,5 +264,5 @@ class Researcher(RuleBasedStateMachine):
                 assert version.progress()[0] == 0
 
 
-TestResearcher = Researcher.TestCase
+TestResearcher = pytest.mark.slow(Researcher.TestCase)
 TestResearcher.settings = settings(max_examples=20, stateful_step_count=25)

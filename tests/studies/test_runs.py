@@ -76,6 +76,7 @@ def killed_once(home, ref, ready):
     assert runs.status(home, ref).state == "interrupted"
 
 
+@pytest.mark.slow
 def test_a_killed_rule_run_resumes_to_the_same_panel(home):
     spec = town(
         scenario={"kind": "schelling", "threshold": 0.8}, run={"steps": 300, "replicates": 2}
