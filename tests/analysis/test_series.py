@@ -27,6 +27,7 @@ def finished(home, series):
     return series_results(home, series)
 
 
+@pytest.mark.slow
 def test_a_sweep_equals_separate_studies_and_leaves_the_current_version(home, tmp_path):
     editing.create(home, "study", town(run=THRICE), "person")
     over = "--over", "scenario.threshold=0.2:0.6:0.2", "--over", "scenario.density=0.8,0.9"

@@ -94,6 +94,7 @@ def test_a_no_op_branch_a_resume_and_a_shuffle_give_the_same_panel(home, kind):
     assert [step.digest() for step in parent.run.replay(1)] == digests(parent)[6:]
 
 
+@pytest.mark.slow
 def test_a_model_with_memory_fills_the_same_actions_and_stays_exact(home, server, kind):
     server.says = lambda prompt, seed: str(seed % 100 / 100) if "one number" in prompt else None
     news = [{"at": 1, "message": "Take care.", "share": 0.5}]
@@ -148,6 +149,7 @@ def test_the_smallest_populations_run(kind, size):
         assert [list(step.metrics) for step in steps_of(world)] == [names] * 30
 
 
+@pytest.mark.slow
 def test_the_example_and_its_branch_show_an_effect(home, kind):
     chosen = example(kind)
     spec, change = chosen.study, dict(chosen.branch)

@@ -75,6 +75,7 @@ def test_a_terminal_is_shown_the_checkpoint_and_asked(home, typed, state):
     assert (runs.status(home, "study").state, done.returncode) == (state, int(state != "done"))
 
 
+@pytest.mark.slow
 def test_the_demo_run_again_makes_no_call_and_gives_the_same_report(home, server, tmp_path):
     demo = ["demo", "--model", "fake", "--out", tmp_path / "report.html"]
     assert "--yes" in socium(home, *demo, code=1)["error"]

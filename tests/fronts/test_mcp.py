@@ -170,6 +170,7 @@ def test_the_skill_is_offered_and_names_only_real_tools(home):
     converse(home, conversation)
 
 
+@pytest.mark.slow
 def test_a_pilot_a_run_and_a_trace(home, people, server):
     shown = []
 

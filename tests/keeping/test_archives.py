@@ -90,6 +90,7 @@ def test_a_series_auto_mode_and_a_part_of_the_tree_come_along(home, other):
     assert log.series == [] and AUTO in results(third, "theirs").warnings
 
 
+@pytest.mark.slow
 def test_a_public_archive_has_no_persona_or_text_and_still_gives_the_figures(
     home, other, people, server
 ):

@@ -99,6 +99,7 @@ def test_killed_model_runs_repeat_only_the_calls_in_flight(home, people, server)
     under_fire("model runs", home, victims.run_all, outcome=outcome, after_kill=account_for)
 
 
+@pytest.mark.slow
 def test_killed_edits_leave_whole_versions_or_none(home):
     def versions(home):
         nodes = Tree(home).nodes("study")

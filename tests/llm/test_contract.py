@@ -95,6 +95,7 @@ def test_its_answer_to_the_canary_is_steady(model):
     ],
     ids=lambda shape: type(shape).__name__,
 )
+@pytest.mark.slow
 def test_a_written_reply_follows_its_schema(model, shape):
     request = Generate(f"{FRUIT}\n\nReply as: {shape.sketch()}", shape, "", 0.7, 60)
     replies = [send(model, request, seed=seed)[0] for seed in (1, 2, 3)]

@@ -37,6 +37,7 @@ def one_by_one(model, prompts):
 
 
 @pytest.mark.parametrize(("name", "family"), [(T5, "Seq2SeqLM"), (SMALL, "CausalLM")])
+@pytest.mark.slow
 def test_a_batch_gives_what_plain_generation_gives(name, family):
     replies = send(downloaded(name), *REQUESTS)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -118,6 +119,7 @@ def test_what_is_written_does_not_depend_on_the_rest_of_the_batch(name):
     assert requests[2].shape.read(together[2].text) >= 0
 
 
+@pytest.mark.slow
 def test_constrained_samples_follow_the_models_probabilities():
     model, request = downloaded(T5), Generate(REQUESTS[0].prompt, Letter(("Yes", "No")), "", 1, 9)
     replies = model.send([request] * 300, range(300))

@@ -106,6 +106,7 @@ def test_nemotron_shards_are_labelled_synthetic(home, pools, tmp_path):
         ("gss/gss_1972_2024", {"preset": "gss"}, "2024-12"),
     ],
 )
+@pytest.mark.slow
 def test_real_surveys_rake_to_the_built_in_margins(home, file, options, collected):
     pools = socium.Pools(home.path)
     done = pools.import_file(

@@ -51,6 +51,7 @@ def readers(home):
         yield a, b, c
 
 
+@pytest.mark.slow
 def test_the_vote_labels_the_pool_and_corrections_overrule_it(home, pools, write, readers):
     pools.attach_posts("voters", write("posts.csv", posts()))
     assert pools.label("voters", "job", **WANTED).state == "waiting" and not readers[0].bodies

@@ -141,6 +141,7 @@ def test_code_is_not_imported_until_its_exact_bytes_are_approved(home, write, tm
         ("view['peers']:.0%", "view['friends']", "observations in words", "KeyError"),
     ],
 )
+@pytest.mark.slow
 def test_the_check_names_each_kind_of_mistake(home, write, old, new, failed, said):
     assert old in ADOPTION
     first = next(
@@ -151,6 +152,7 @@ def test_the_check_names_each_kind_of_mistake(home, write, old, new, failed, sai
     assert first.name.startswith(failed) and said in first.problem
 
 
+@pytest.mark.slow
 def test_luck_drawn_at_import_cannot_pass_for_an_effect(home, write):
     text = ADOPTION.replace("import socium\n", "import socium\nLUCK = str(np.random.random())\n")
     file = write(
