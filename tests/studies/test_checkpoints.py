@@ -1,7 +1,6 @@
 """Five pages that are approved apart, code before them, and auto mode."""
 
 import os
-import re
 import signal
 import subprocess
 import time
@@ -77,7 +76,8 @@ def test_the_pages_show_margins_gaps_and_leakage(home, write, people, server):
     population = {"pool": "people", "size": 100, "targets": str(targets), "uncovered": "drop"}
     editing.create(home, "study", poll(population=population), "assistant")
     shown = checkpoints.request(home, "study")
-    assert re.search(r"Farmer 6[67].0% \(target 60.0%\)", shown.in_words(["population"]))
+    assert "Farmer 66.0% (target 60.0%)" in shown.in_words(["population"])
+    assert "the pool lacks: job Pilot (10.0000%)" in shown.in_words(["population"])
     assert "(job Pilot). They are 10% of the population" in shown.in_words(["population"])
     assert "! Hindsight" in shown.in_words(["data"]) and "Farmer" not in shown.in_words(["data"])
 

@@ -92,7 +92,7 @@ def whole_panel(version):
 def socium(home, *arguments, code=0, command=None, cwd=None):
     """Run a command with --json, and return its one document."""
     words = [*map(str, arguments), "--home", str(home.path), "--json"]
-    if FORKS and not command:
+    if FORKS and not (command or cwd):
         done = forked_command(words)
     else:
         line = [*(command or SOCIUM), *words]
