@@ -14,9 +14,11 @@ from socium.behaviors.python import PythonSpec
 from socium.behaviors.rule import RuleSpec
 from socium.engine.items import parts
 from socium.errors import listed
+from socium.scenarios.custom.scenario import Custom
 from socium.signals import gaps
 from socium.study_state import ledger
 from socium.study_state.hindsight import hindsight
+from socium.study_state.model_cautions import model_cautions
 from socium.study_state.versions import Version
 from socium.tables.columns import column, encode
 
@@ -34,7 +36,7 @@ def cautions(version: Version) -> list[str]:
 
 def pitfalls(version: Version) -> list[str]:
     """Ways in which a spec may not do what its author means."""
-    found = _overridden(version) + _unfollowed(version)
+    found = _overridden(version) + _unfollowed(version) + model_cautions(version)
     found += ledger.warnings(version.home, version.spec)
     if version.spec.data.news and any(change.signals for change in version.spec.interventions):
         found.append("A figure is replaced and the headlines are not, so they may contradict it.")
@@ -49,7 +51,11 @@ def pitfalls(version: Version) -> list[str]:
             f"Replies from the archive {came.archive} are used before any model is asked. Nothing "
             "shows that a model gave them."
         )
-    if isinstance(version.behavior_spec, MixSpec) and _texts(version):
+    if (
+        isinstance(version.behavior_spec, MixSpec)
+        and _texts(version)
+        and not version.spec.is_custom
+    ):
         found.append("In this mix, agents who follow a rule or a policy read no message.")
     if named := _options_named(version):
         found.append(
@@ -86,7 +92,7 @@ def trimming_warning(situations: int) -> list[str]:
 
 def _unread(version: Version) -> list[str]:
     """A researcher's own code may read anything."""
-    if version.single(PythonSpec):
+    if version.single(PythonSpec) or version.spec.is_custom:
         return []
     found, built_in = [], not version.spec.scenario_file()
     data = version.spec.data
@@ -155,6 +161,9 @@ def _unused_glossary(version: Version, behavior: LlmSpec) -> list[str]:
     }
     facts = (fact for _, own in version.bundle.at(0).digests() for fact in own.facts)
     used |= {fact.amount(fact.values[-1]) for fact in facts}
+    if isinstance(scenario := version.run.simulation.scenario_at(0), Custom):
+        program = scenario.program
+        used.update(o for own in program.outline.view.values() for o in program.term(own).options)
     used |= {text for text in version.spec.scenario.values() if isinstance(text, str)}
     for field in behavior.persona if behavior.glossary else ():
         used.update(encode(column(version.roster.table, field))[1])

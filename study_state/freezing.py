@@ -14,7 +14,7 @@ from socium.home.folder import Home
 from socium.llm.models import ModelPin, pin
 from socium.population.drawing import draw
 from socium.population.sources import open_sources
-from socium.scenarios import SCENARIOS
+from socium.scenarios import scenario_named
 from socium.signals import digesting
 from socium.signals.digesting import Levels
 from socium.study_state import ledger
@@ -53,7 +53,7 @@ def freeze(
         scenario = Code(home, file, home.blobs.get(assets[f"file {file}"])).scenario()
         spec = spec.with_defaults(scenario)
     else:
-        scenario = SCENARIOS[spec.scenario["kind"]]
+        scenario = scenario_named(spec.scenario)
     spec = ledger.stamped(home, spec, parent.spec.ledger if parent else [])
     new_files = any(old.get(name) != key for name, key in assets.items())
     kept = parent if parent and (spec != parent.spec or new_files) else None

@@ -8,6 +8,9 @@ from socium.home.folder import Home
 from socium.literature.library import Library
 from socium.literature.works import key_of
 from socium.population.pools import Pools
+from socium.scenarios import scenario_named
+from socium.scenarios.custom.scenario import Custom
+from socium.scenarios.custom.spec import CUSTOM
 from socium.schema import Record
 from socium.signals.store import SignalStore
 from socium.study_state.entries import Entry, Status, written
@@ -87,9 +90,10 @@ def warnings(home: Home, spec: StudySpec) -> list[str]:
             found.append(f"The ledger's source for {entry.subject}, {work.id}, has been retracted.")
     for index, change in enumerate(spec.interventions):
         for name, value in change.set.items():
-            own, base = f"interventions.{index}.set.{name}", _entry_for(spec, f"scenario.{name}")
-            same = _same(value, spec.scenario.get(name))
-            if base and base.source and not same and not _entry_for(spec, own):
+            own, path = f"interventions.{index}.set.{name}", spec.parameter_path(name)
+            base = _entry_for(spec, path)
+            is_other = base and base.source and not _same(value, value_at(data, path))
+            if base and is_other and not _entry_for(spec, own):
                 found.append(
                     f"From step {change.at}, {name} is set to a value that the ledger's source for "
                     f"{base.path} was not given for. It counts as assumed until {own} has an entry."
@@ -164,7 +168,13 @@ def _entry_for(spec: StudySpec, path: str) -> Entry | None:
 
 def _parameters(data: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     scenario = {key: own for key, own in data["scenario"].items() if key not in ("kind", "file")}
+    if data["scenario"]["kind"] == CUSTOM:
+        scenario = {key: scenario[key] for key in ("parameters", "network", "groups")}
     yield from _leaves("scenario", scenario)
+    if data["scenario"]["kind"] == CUSTOM:
+        model = scenario_named(data["scenario"])
+        assert issubclass(model, Custom)
+        yield from ((slot.place, slot.text) for slot in model.outline.with_figures())
     behavior = _leaves("behavior", data["behavior"])
     yield from (pair for pair in behavior if pair[0].rpartition(".")[2] not in _HOUSEKEEPING)
     for index, change in enumerate(data["interventions"]):

@@ -21,6 +21,8 @@ from socium.engine.measures import endpoints
 from socium.errors import SociumError, Withheld, listed
 from socium.home.allowances import Allowance, Cap
 from socium.population.roster import DrawReport
+from socium.scenarios.custom import account
+from socium.scenarios.custom.scenario import Custom
 from socium.schema import digest
 from socium.signals import gaps
 from socium.study_state import costs, decisions, ledger, model_review, pilots
@@ -150,7 +152,15 @@ def design_in_words(node: Node, version: Version) -> list[str]:
             count = reached(simulation, index, start()) if change.is_aimed else None
         first = " in the first replicate" * (change.is_selective and run.replicates > 1)
         lines.append(change.in_words() + ("." if count is None else f" ({count:,} agents{first})"))
+        if change.do and issubclass(version.scenario, Custom):
+            lines.append(f"That is, {account.changes_in_words(version.scenario.outline, change)}.")
     scenario = simulation.scenario_at(0)
+    if isinstance(scenario, Custom):
+        lines.append(
+            f"A custom model: steps 0 to {run.steps - 1}, seed {run.seed}, replicates "
+            f"{run.replicates}."
+        )
+        return lines + account.in_words(scenario.outline, spec.scenario["parameters"])
     settings = _settings({k: v for k, v in spec.scenario.items() if k not in ("kind", "questions")})
     rounds = f" of {scenario.rounds()} rounds each" * (scenario.rounds() > 1)
     lines.append(
@@ -178,6 +188,8 @@ def deciders_in_words(version: Version) -> list[str]:
 def _rule_in_words(version: Version) -> list[str]:
     """As it would be put to some of the agents at the start."""
     simulation = version.run.simulation
+    if version.spec.is_custom:  # Its design gives the rule.
+        return []
     if not (version.single(RuleSpec) and (scenario := simulation.scenario_at(0)).has("explain")):
         return []
     start, say = simulation.setup(0), LlmSpec().wording(version.scenario).say

@@ -10,10 +10,13 @@ from pydantic import TypeAdapter
 
 from socium.behaviors.kinds import BEHAVIORS
 from socium.errors import SociumError, suggest
+from socium.expressions import language
 from socium.population.roster import Roster
-from socium.scenarios import SCENARIOS
-from socium.schema import of_kind
+from socium.scenarios import SCENARIOS, scenario_named
+from socium.scenarios.custom.spec import CUSTOM, CustomParams
 from socium.study_state.spec import PYTHON, StudySpec, read_spec
+
+_MODEL, _FUNCTIONS = f"scenario.{CUSTOM}", "functions"
 
 
 def sections() -> dict[str, str]:
@@ -22,6 +25,8 @@ def sections() -> dict[str, str]:
     for name, field in StudySpec.model_fields.items():
         about = field.description or _first_line(_of_field(name))
         found[name] = "Required. " * field.is_required() + about
+    found[_MODEL] = str(inspect.getdoc(CustomParams))
+    found[_FUNCTIONS] = "Those that a custom model's expressions can call."
     return found | {
         f"behavior.{k}": _first_line(b.model_json_schema()) for k, b in BEHAVIORS.items()
     }
@@ -35,6 +40,10 @@ def section_schema(name: str) -> dict[str, Any]:
         return {
             "kinds": {k: inspect.getdoc(s.Params) for k, s in SCENARIOS.items()} | {PYTHON: own}
         }
+    if name == _MODEL:
+        return CustomParams.model_json_schema()
+    if name == _FUNCTIONS:
+        return language.reference()
     if name == "behavior":
         return {"kinds": {kind: known[f"behavior.{kind}"] for kind in BEHAVIORS}}
     if name in StudySpec.model_fields:
@@ -48,9 +57,10 @@ def section_schema(name: str) -> dict[str, Any]:
 
 def scenario_schema(section: Mapping[str, Any]) -> dict[str, Any]:
     """A built-in scenario's parameters, and what interventions can do to it."""
-    scenario = of_kind(SCENARIOS, section, "scenario")
+    scenario = scenario_named(section)
+    schema: Any = scenario.Params.model_json_schema()
     return {
-        "parameters": scenario.Params.model_json_schema(),
+        "parameters": f"See the section {_MODEL}." if section["kind"] == CUSTOM else schema,
         "changeable": scenario.changeable,
         "operations": {name: a.model_json_schema() for name, a in scenario.operations().items()},
         "sentences": scenario.sentences,
@@ -60,7 +70,7 @@ def scenario_schema(section: Mapping[str, Any]) -> dict[str, Any]:
 def measures_of(study: Mapping[str, Any]) -> dict[str, str]:
     """Their labels by name. A survey's follow its questions."""
     spec = read_spec(study)
-    scenario, size = of_kind(SCENARIOS, spec.scenario, "scenario"), spec.population.size
+    scenario, size = scenario_named(spec.scenario), spec.population.size
     roster = Roster(pa.table({"agent_id": np.arange(size), "weight": np.ones(size)}))
     return {
         m.name: m.label for m in scenario(spec.scenario_params(scenario), roster, {}).measures()

@@ -16,6 +16,7 @@ from socium.engine.tracking import Metric
 from socium.errors import SociumError, listed, suggest
 from socium.population.spec import PopulationSpec
 from socium.scenarios import SCENARIOS
+from socium.scenarios.custom.spec import CUSTOM
 from socium.schema import Section, of_kind, parse
 from socium.signals.spec import DataSpec
 from socium.study_state.entries import Entry
@@ -92,6 +93,13 @@ class StudySpec(Section):
     def scenario_file(self) -> str | None:
         """For a scenario of the researcher's own."""
         return self.scenario["file"] if self.scenario["kind"] == PYTHON else None
+
+    @property
+    def is_custom(self) -> bool:
+        return bool(self.scenario["kind"] == CUSTOM)
+
+    def parameter_path(self, name: str) -> str:
+        return f"scenario.{'parameters.' * self.is_custom}{name}"
 
     def edge_list(self) -> str | None:
         network = self.scenario.get("network")

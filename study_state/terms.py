@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 
 from socium.errors import listed
+from socium.scenarios.custom.scenario import Custom
 from socium.study_state.versions import Version
 from socium.tables.columns import column, encode
 
@@ -14,7 +15,7 @@ LEVELS_SHOWN = 8
 def terms_in_words(version: Version) -> list[str]:
     scenario, spec = version.scenario, version.spec
     lines: list[str] = []
-    if not spec.scenario_file():  # Its code is shown in full.
+    if not (spec.scenario_file() or spec.is_custom):  # These are shown in full.
         lines += filter(None, [inspect.getdoc(scenario.Params)])
         fields = scenario.Params.model_fields.items()
         lines += [f"{name}: {own.description}" for name, own in fields if own.description]
@@ -30,6 +31,9 @@ def _fields(version: Version) -> list[str]:
     spec, network = version.spec, version.spec.scenario.get("network") or {}
     names = [*spec.plan.by, network.get("by") or ""]
     names += [name for change in spec.interventions for name in change.to]
+    names += (
+        version.scenario.outline.fields("persona") if issubclass(version.scenario, Custom) else []
+    )
     known = set(version.roster.table.column_names) - {row.variable for row in version.draw.fit.rows}
     return [n for n in dict.fromkeys(n.removeprefix("persona.") for n in names) if n in known]
 

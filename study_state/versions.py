@@ -33,7 +33,7 @@ from socium.llm.models import ModelPin
 from socium.llm.requests import Asker
 from socium.population.links import linked, with_node_names
 from socium.population.roster import DrawReport, Roster
-from socium.scenarios import SCENARIOS
+from socium.scenarios import scenario_named
 from socium.schema import Record
 from socium.signals.bundle import Bundle
 from socium.study_state.code import Code
@@ -154,7 +154,7 @@ class Version:
     @cached_property
     def scenario(self) -> type[Scenario[Any]]:
         file = self.spec.scenario_file()
-        return self.code(file).scenario() if file else SCENARIOS[self.spec.scenario["kind"]]
+        return self.code(file).scenario() if file else scenario_named(self.spec.scenario)
 
     @cached_property
     def panel(self) -> Panel:

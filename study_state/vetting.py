@@ -10,6 +10,7 @@ from socium.behaviors.kinds import MixSpec, path_of, singles
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.mixed import members
 from socium.behaviors.python import PythonBehavior, PythonSpec
+from socium.behaviors.rule import RuleBehavior
 from socium.engine.behavior import Decisions
 from socium.engine.draws import Draws
 from socium.engine.groups import fields, reads_state
@@ -19,7 +20,10 @@ from socium.engine.panel import RESERVED_COLUMNS
 from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
 from socium.engine.state import ALIVE, State
+from socium.engine.step import Course
 from socium.errors import SociumError, suggest
+from socium.scenarios.custom.scenario import Custom
+from socium.scenarios.custom.spec import Changes
 from socium.schema import parse
 from socium.study_state.versions import Version
 from socium.tables import filters
@@ -51,6 +55,8 @@ def vet_world(version: Version) -> None:
             whose = f" whose {filters.in_words(change.to)}" if change.to else ""
             what = "operation" if change.do else "broadcast" if change.broadcast else "message"
             raise SociumError(f"The {what} reaches no agent{whose}. Widen its audience or share.")
+    if isinstance(scenario, Custom):
+        _vet_model(simulation, scenario, start)
 
 
 def reached(simulation: Simulation, index: int, start: State) -> int | None:
@@ -69,6 +75,8 @@ def _vet_scenario(scenario: Scenario[Any], start: State) -> None:
                 f"The panel would have two columns named {name!r}. State columns and actions need "
                 "names of their own."
             )
+    if isinstance(scenario, Custom):
+        return
     if not (actions and scenario.measures() and scenario.rounds() >= 1):
         raise SociumError("A scenario needs at least one item, one measure and one round.")
     if not scenario.interacting and (ALIVE in start.agents or scenario.rounds() > 1):
@@ -82,6 +90,17 @@ def _vet_scenario(scenario: Scenario[Any], start: State) -> None:
             raise SociumError(f"changeable names {name!r}, which is no parameter that can change.")
 
 
+def _vet_model(simulation: Simulation, scenario: Custom, start: State) -> None:
+    """Its interventions are compiled, and its first step is tried by the rule."""
+    for index, change in enumerate(simulation.interventions):
+        if change.do:
+            values = dict(parse(Changes, change.args, "args"))
+            slots = scenario.outline.setting(values, f"interventions.{index}.args", "change")
+            scenario.program.check(slots.values())
+    if scenario.has("rule"):
+        Course(simulation, 0, start).advance(RuleBehavior())
+
+
 def _vet_change(simulation: Simulation, change: Intervention) -> None:
     if change.at >= simulation.steps:
         raise SociumError(
@@ -91,6 +110,12 @@ def _vet_change(simulation: Simulation, change: Intervention) -> None:
     for name in change.set:
         if name not in (free := simulation.scenario.changeable):
             hint = suggest(name, free) if free else "This scenario has none: broadcast instead."
+            if issubclass(scenario := simulation.scenario, Custom):
+                hint = {
+                    "parameters": "Nothing reads it after the start.",
+                    "agents": (how := f"It is a variable: use do: change, args: {{{name}: ...}}."),
+                    "world": how,
+                }.get(scenario.outline.sections.get(name, ""), hint)
             raise SociumError(
                 f"{name!r} is not a parameter that can be set mid-run. {hint} A branch shares its "
                 "parent's history, so another seed, population or behaviour takes an edit."

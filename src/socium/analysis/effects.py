@@ -19,7 +19,7 @@ from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups
 from socium.engine.items import Actions
 from socium.engine.measures import Measure, Metrics, endpoints
 from socium.engine.run import Run
-from socium.engine.state import Mask, State
+from socium.engine.state import Mask, State, subgroup
 from socium.errors import SociumError
 from socium.schema import Record
 from socium.stats.intervals import (
@@ -132,7 +132,7 @@ class _OverReplicates(_Pairing):
         arms = [run.after(replicate, step) for run in self.runs] if members else []
         scenarios = [run.simulation.scenario_at(step) for run in self.runs] if members else []
         for group, member in members.items():
-            some = [_among(state, actions, member(state.ids)) for state, actions in arms]
+            some = [subgroup(state, actions, member(state.ids)) for state, actions in arms]
             self.identical[group] &= same or _equal(*some)
             found[group] = tuple(own.metrics(*s) for own, s in zip(scenarios, some, strict=True))
         return found
@@ -203,10 +203,6 @@ def _effect(
     if share and not exact and len(a) > 1 and is_yes_or_no(np.array([a, b])):
         difference = change_in_share_of_runs(a, b)._asdict()
     return Effect(measure=name, step=step, share=share, group=group, **levels, **difference)
-
-
-def _among(state: State, actions: Actions, chosen: Mask) -> tuple[State, Actions]:
-    return state.among(chosen), {name: values[chosen] for name, values in actions.items()}
 
 
 def _equal(a: tuple[State, Actions], b: tuple[State, Actions]) -> bool:

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from socium.engine.measures import Measure, Metrics, metrics_of
 from socium.engine.messages import Message
 from socium.engine.state import ALIVE, Mask, State
 from socium.population.roster import Roster
-from socium.schema import Section, keyword_arguments
+from socium.schema import Section, keyword_arguments, parse
 from socium.signals.bundle import Briefing
 from socium.stats.keyed import Floats
 from socium.tables.columns import Codes, decoded, encode
@@ -58,6 +58,8 @@ class Scenario(ABC, Generic[P]):
     sentences: ClassVar[Mapping[str, str]] = {}
     """What `say` knows by name. A version freezes them, and a study can replace them."""
     _briefing = Briefing()
+    _step = 0
+    _messages: Sequence[Message] = ()
 
     def __init__(self, params: P, roster: Roster, signals: Mapping[str, float]) -> None:
         self.params = params
@@ -145,6 +147,14 @@ class Scenario(ABC, Generic[P]):
 
     def choices(self) -> list[Choice]:
         return [item for item in self.items() if isinstance(item, Choice)]
+
+    def _founded(self, blank: State, draws: Draws) -> State:
+        """`blank` has the agents' ids and their network."""
+        return self.setup(draws)
+
+    @classmethod
+    def _with_settings(cls, params: Section, settings: Mapping[str, Any]) -> Section:
+        return parse(type(params), params.model_dump() | dict(settings), "set")
 
     @classmethod
     def has(cls, method: str) -> bool:

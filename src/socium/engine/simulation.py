@@ -11,7 +11,7 @@ from socium.engine.scenario import Scenario
 from socium.engine.state import State, followed_by
 from socium.errors import Withheld
 from socium.population.roster import Roster
-from socium.schema import Section, parse
+from socium.schema import Section
 from socium.signals.bundle import Bundle
 
 
@@ -41,18 +41,16 @@ class Simulation:
         params = self.params_with(settings_at(self.interventions, step))
         briefing = briefing_at(self.interventions, self.bundle, step)
         scenario = self.scenario(params, self.roster, briefing.latest())
-        scenario._briefing = briefing
+        scenario._briefing, scenario._step = briefing, max(step, 0)
         return scenario
 
     def params_with(self, settings: dict[str, Any]) -> Section:
-        if not settings:
-            return self.params
-        return parse(type(self.params), self.params.model_dump() | settings, "set")
+        return self.scenario._with_settings(self.params, settings) if settings else self.params
 
     def setup(self, replicate: int) -> State:
         blank = self.placed(State(ids=self.roster.ids), replicate)
-        made = self.scenario_at(SETUP).setup(Draws(self.seed, replicate, SETUP, ids=blank.ids))
-        return followed_by(blank, made, "setup")
+        draws = Draws(self.seed, replicate, SETUP, ids=blank.ids)
+        return followed_by(blank, self.scenario_at(SETUP)._founded(blank, draws), "setup")
 
     def placed(self, state: State, replicate: int) -> State:
         """With what is never stored, since it never changes."""

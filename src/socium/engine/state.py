@@ -32,6 +32,8 @@ class State:
     founders: int = 0
     """How many agents there were at the start."""
     network: Network | None = None
+    part_of: tuple["State", Columns, Mask] | None = field(default=None, repr=False)
+    """For a subgroup: everyone, what they did, and which of them it holds."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -79,6 +81,14 @@ class State:
         if self.network is None:
             raise SociumError("This scenario has no parameter `network`, so no one has neighbours.")
         return self.network.totals(values, self.ids)
+
+
+def subgroup(state: State, actions: Columns, chosen: Mask) -> tuple[State, Columns]:
+    """What a measure of some of the agents is worked out from."""
+    whole, everyones, within = state.part_of or (state, actions, np.ones(len(state), bool))
+    (members := np.zeros(len(whole), bool))[within] = chosen
+    some = replace(state.among(chosen), part_of=(whole, everyones, members))
+    return some, {name: values[chosen] for name, values in actions.items()}
 
 
 def followed_by(before: State, after: Any, source: str) -> State:

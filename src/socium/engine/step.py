@@ -85,7 +85,7 @@ class Course:
             Draws(simulation.seed, self.replicate, number),
         )
         self.state = self.state.survivors()
-        messages = self._intervene(scenario, now)
+        scenario._messages = messages = self._intervene(scenario, now)
         briefing = briefing_at(simulation.interventions, simulation.bundle, number)
         self.memory = [past for past in self.memory if past.draws.step >= number - behavior.history]
         rounds = []

@@ -12,7 +12,7 @@ from socium.engine.groups import fields, matching
 from socium.engine.items import Actions
 from socium.engine.measures import Endpoint, Measure, Over
 from socium.engine.scenario import Outcomes, Scenario
-from socium.engine.state import State
+from socium.engine.state import State, subgroup
 from socium.errors import SociumError, suggest
 from socium.schema import Section
 from socium.tables import filters
@@ -105,8 +105,7 @@ def _values(
     if not among.any():
         return np.nan
     # A figure for a whole population, such as a Gini coefficient, is worked out within the group.
-    some = {name: taken[among] for name, taken in actions.items()}
-    return plain.outcomes(scenario, state.among(among), some)[metric.of]
+    return plain.outcomes(scenario, *subgroup(state, actions, among))[metric.of]
 
 
 def _column(scenario: Scenario[Any], state: State, name: str, measures: Outcomes) -> Any:

@@ -1,5 +1,6 @@
 """The built-in scenarios, by the kind that a spec names."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from socium.engine.scenario import Scenario
@@ -13,7 +14,10 @@ from socium.scenarios.abm.schelling import Schelling
 from socium.scenarios.abm.sir import Sir
 from socium.scenarios.abm.social_force import SocialForce
 from socium.scenarios.abm.sugarscape import Sugarscape
+from socium.scenarios.custom.scenario import Custom, scenario_of
+from socium.scenarios.custom.spec import CUSTOM, CustomParams
 from socium.scenarios.survey import Survey
+from socium.schema import of_kind, parse
 
 CLASSICS: dict[str, type[Scenario[Any]]] = {
     "nasch": Nasch,
@@ -27,4 +31,12 @@ CLASSICS: dict[str, type[Scenario[Any]]] = {
     "sir": Sir,
     "hegselmann_krause": HegselmannKrause,
 }
-SCENARIOS: dict[str, type[Scenario[Any]]] = {**CLASSICS, "survey": Survey}
+SCENARIOS: dict[str, type[Scenario[Any]]] = {**CLASSICS, "survey": Survey, CUSTOM: Custom}
+
+
+def scenario_named(section: Mapping[str, Any]) -> type[Scenario[Any]]:
+    """The class for a spec's `scenario`. A custom model has one of its own."""
+    if (scenario := of_kind(SCENARIOS, section, "scenario")) is not Custom:
+        return scenario
+    model = {key: value for key, value in section.items() if key != "kind"}
+    return scenario_of(parse(CustomParams, model, "scenario"))

@@ -1,0 +1,1 @@
+"""The scenario that is written wholly in a spec."""

@@ -1,0 +1,88 @@
+"""Ways in which a custom model may run, and yet not do what its author means."""
+
+from collections.abc import Iterator
+
+from socium.behaviors.python import PythonSpec
+from socium.errors import listed
+from socium.expressions.hearsay import mentions
+from socium.expressions.syntax import Node
+from socium.expressions.terms import CROWD
+from socium.scenarios.custom.outline import Outline
+from socium.scenarios.custom.scenario import Custom
+from socium.study_state.versions import Version
+
+
+def model_cautions(version: Version) -> list[str]:
+    if not isinstance(scenario := version.run.simulation.scenario_at(0), Custom):
+        return []
+    found = [*_idle(scenario.outline), *_at_once(scenario.outline)]
+    if not version.roster.withheld:
+        found += _of_people(scenario)
+    if version.llm and not (scenario.outline.view or scenario.outline.model.situation):
+        found.append("The model is told nothing of an agent's state. Add observes or a situation.")
+    if not (version.llm or version.single(PythonSpec)):
+        found += _unread(version, scenario.outline)
+    return found
+
+
+def _idle(outline: Outline) -> Iterator[str]:
+    model = outline.model
+    read = outline.names_in("start", "seen", "rule", "update", "measure", "reward")
+    if unread := [name for name in model.parameters if name not in read]:
+        yield f"Nothing reads the parameter {listed(unread)}, so its value has no effect."
+    followed = outline.names_in("update", "measure")
+    if unfollowed := [name for name in model.actions if name not in followed]:
+        yield f"No update or measure reads the action {listed(unfollowed)}, so it has no effect."
+
+
+def _at_once(outline: Outline) -> Iterator[str]:
+    for index, update in enumerate(outline.updates):
+        earlier = set[str]()
+        for name, slot in update.values.items():
+            if stale := sorted(earlier & {*slot.node.values("name")}):
+                yield (
+                    f"In scenario.updates.{index}, {name} reads {listed(stale)} from before that "
+                    "update, since its values are set together. For the new value, set "
+                    f"{name} in an update of its own."
+                )
+            earlier.add(name)
+
+
+def _of_people(scenario: Custom) -> Iterator[str]:
+    outline, roster = scenario.outline, scenario.roster
+    for name in outline.fields("persona"):
+        if blanks := roster.field(name).null_count:
+            yield (
+                f"persona.{name} is missing for {blanks:,} of {len(roster):,} agents. For them no "
+                "comparison with it holds, and a figure over others leaves them out."
+            )
+    gathers = any(CROWD in scenario.program.term(slot).reads for slot in outline.slots)
+    if gathers and roster.weights_of(roster.ids) is not None:
+        yield (
+            "Agents have unequal weights. A measure with a value for each agent is weighted, and "
+            "functions such as share() and mean() count each agent once."
+        )
+
+
+def _unread(version: Version, outline: Outline) -> Iterator[str]:
+    nodes = outline.read_by(slot for slot in outline.slots if ".situation." not in slot.place)
+    calls = [node for node in nodes if node.form == "call"]
+    phrases = [_phrase(call) for call in calls if call.value == "heard"]
+    for change in version.spec.interventions:
+        for text in change.texts:
+            if not (change.do or any(mentions(text, phrase) for phrase in phrases)):
+                yield (
+                    f"No heard() in the model matches the message at step {change.at}, and no "
+                    "language model reads it, so it changes nothing."
+                )
+    data = version.spec.data
+    named = [own.called for own in (*data.signals, *data.facts)]
+    if unread := [name for name in named if name not in outline.fields("signal")]:
+        yield f"The model does not read the signal {listed(unread)}, so it changes nothing here."
+    if data.news and not any(call.value == "news" for call in calls):
+        yield "The model has no news(), so headlines change nothing here."
+
+
+def _phrase(call: Node) -> str:
+    given = call.parts[0] if call.parts else dict(call.named).get("phrase")
+    return str(given.value) if given else ""
