@@ -81,7 +81,8 @@ class _Account:
         for number, update in enumerate(outline.updates, start=1):
             lead = ""
             if update.when:
-                lead = f"{'if' if update.when.is_world else 'where'} {self.words.condition(update.when.node)}: "
+                word = "if" if update.when.is_world else "where"
+                lead = f"{word} {self.words.condition(update.when.node)}: "
             yield f"Update {number}: {lead}{self.setting(update.values)}."
         for name, (slot, where) in outline.tallies.items():
             of = self.words(slot.node)
