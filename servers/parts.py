@@ -3,6 +3,7 @@
 from socium.home.folder import Home
 from socium.servers import (
     approval,
+    calibration,
     code,
     events,
     history,
@@ -18,7 +19,7 @@ from socium.servers.routes import Routes
 
 def register(server: Server, home: Home, part: str, routes: Routes) -> None:
     if part == "study":
-        for module in (reference, study, history):
+        for module in (reference, study, calibration, history):
             module.register(server, home)
         approval.register(server, home, routes)
         for module in (results, writing, code):

@@ -8,7 +8,8 @@ from pydantic import Field, field_validator, model_validator
 
 from socium.schema import Section
 
-Status = Literal["sourced", "proxy", "assumed"]
+Status = Literal["sourced", "proxy", "fitted", "assumed"]
+FIT = "fit:"
 
 
 class Entry(Section):
@@ -18,7 +19,7 @@ class Entry(Section):
     claim: str | None = Field(
         None, max_length=1000, description="In place of a path: a fact or an assumption, in words."
     )
-    status: Status
+    status: Status = Field(description="Only a calibration marks one as fitted.")
     source: str | None = Field(
         None,
         max_length=400,
@@ -47,6 +48,11 @@ class Entry(Section):
             raise ValueError("give either the path of a parameter, or a claim in words.")
         if self.claim and self.value is not None:
             raise ValueError("a value belongs to a path. Put it in the claim's words.")
+        if (self.status == "fitted") != (self.source or "").startswith(FIT):
+            raise ValueError(
+                "a fitted entry has a fit as its source, and only `socium calibrate` or "
+                "calibrate_study makes one. A value that was tuned by hand is assumed."
+            )
         if self.status == "assumed" and self.source:
             raise ValueError("what is assumed has no source. Make it sourced or proxy, or a note.")
         if self.status != "assumed" and not self.source:

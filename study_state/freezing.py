@@ -20,6 +20,7 @@ from socium.signals.digesting import Levels
 from socium.study_state import ledger
 from socium.study_state.audiences import levels_of
 from socium.study_state.code import Code
+from socium.study_state.entries import FIT
 from socium.study_state.spec import StudySpec
 from socium.study_state.trials import trying
 from socium.study_state.versions import Manifest, Version
@@ -72,6 +73,9 @@ def freeze(
             assets["prompts"] = home.blobs.put(_wording(single, scenario, kept))
         elif parent and "policy" in old and single == parent.single(LearnedSpec):
             assets |= {"policy": old["policy"]} if scenario is parent.scenario else {}
+    # A fit stays with all that follow it, so that an edit of the ledger alone alters no asset.
+    sources = (*old, *(entry.source or "" for entry in spec.ledger))
+    assets |= {name: name.removeprefix(FIT) for name in sources if name.startswith(FIT)}
     key, models = parent.key if parent else None, pins(home, spec)
     assets = dict(sorted(assets.items()))
     return Manifest(origin=origin, parent=key, spec=spec, assets=assets, models=models), notes

@@ -1,7 +1,8 @@
 """What each of a version's parameters rests on, and keeping its entries tied to their values."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from socium.errors import SociumError, listed, suggest
 from socium.home.folder import Home
@@ -11,14 +12,17 @@ from socium.population.pools import Pools
 from socium.scenarios import scenario_named
 from socium.scenarios.custom.scenario import Custom
 from socium.scenarios.custom.spec import CUSTOM
-from socium.schema import Record
+from socium.schema import Record, digest
 from socium.signals.store import SignalStore
+from socium.study_state import fits
 from socium.study_state.entries import Entry, Status, written
+from socium.study_state.fits import Fit, short
 from socium.study_state.spec import StudySpec, value_at
 
 _UNENTERED = "It has no entry."
 _HOUSEKEEPING = ("retries", "max_failures", "embedding")
 """Settings that assume nothing about people."""
+_WORDS = re.compile(r"^scenario\.(about|meanings|situation|measures\..*\.label)\b")
 
 
 class Row(Record):
@@ -35,7 +39,11 @@ def stamped(home: Home, spec: StudySpec, earlier: Sequence[Entry]) -> StudySpec:
         try:
             if any(other.subject == entry.subject for other in spec.ledger[:index]):
                 raise SociumError(f"{entry.subject} has an entry already. Keep one.")
-            entries.append(_with_value(_with_citation(home, entry, earlier), data, earlier))
+            if entry.status == "fitted":
+                entry = _as_fitted(home, entry)
+            else:
+                entry = _with_citation(home, entry, earlier)
+            entries.append(_with_value(entry, data, earlier))
         except SociumError as error:
             problems.append(f"ledger.{index}: {error}")
     if problems:
@@ -61,7 +69,8 @@ def rows(spec: StudySpec) -> list[Row]:
 
 def tally(spec: StudySpec) -> str:
     statuses = [row.status for row in rows(spec)]
-    return ", ".join(f"{statuses.count(own)} {own}" for own in ("sourced", "proxy", "assumed"))
+    shown = (own for own in get_args(Status) if own != "fitted" or own in statuses)
+    return ", ".join(f"{statuses.count(own)} {own}" for own in shown)
 
 
 def in_words(spec: StudySpec) -> list[str]:
@@ -80,7 +89,12 @@ def in_words(spec: StudySpec) -> list[str]:
 def warnings(home: Home, spec: StudySpec) -> list[str]:
     data, found = _data(spec) if spec.ledger else {}, []
     for index, entry in enumerate(spec.ledger):
-        if entry.source and _has_lapsed(entry, data):
+        if entry.status == "fitted" and _has_lapsed(entry, data):
+            found.append(
+                f"{entry.path} was fitted at {written(entry.value)}, and now has another value, "
+                "which counts as assumed."
+            )
+        elif entry.source and _has_lapsed(entry, data):
             found.append(
                 f"The ledger's source for {entry.path} was given for {written(entry.value)}, and "
                 "it now has another value, which counts as assumed. If the source supports that "
@@ -98,7 +112,41 @@ def warnings(home: Home, spec: StudySpec) -> list[str]:
                     f"From step {change.at}, {name} is set to a value that the ledger's source for "
                     f"{base.path} was not given for. It counts as assumed until {own} has an entry."
                 )
+    return found + [line for fit in fits_of(home, spec) for line in doubts(fit, spec)]
+
+
+def fits_of(home: Home, spec: StudySpec) -> list[Fit]:
+    """Those that a parameter still rests on."""
+    fitted = [e for e in spec.ledger if e.status == "fitted" and not _has_lapsed(e, _data(spec))]
+    return [fits.stored(home, source) for source in dict.fromkeys(str(e.source) for e in fitted)]
+
+
+def settings(spec: StudySpec) -> dict[str, Any]:
+    """What a fit holds for, by path. Interventions are left out, since a fit is there for them."""
+    data = spec.model_dump(mode="json", include={"scenario", "behavior", "population", "data"})
+    found = (pair for section, own in data.items() for pair in _leaves(section, own))
+    return {path: digest(value)[:12] for path, value in found if not _WORDS.search(path)}
+
+
+def doubts(fit: Fit, spec: StudySpec) -> list[str]:
+    names, now = listed(short(own.path) for own in fit.parameters), settings(spec)
+    doubted = (own for own in fit.parameters if own.verdict != "pinned down")
+    found = [f"The fit of {short(own.path)}: {own.in_words()}" for own in doubted]
+    found += [f"The fit of {names}: {warning}" for warning in fit.warnings]
+    if changed := [path for path in fit.settings | now if fit.settings.get(path) != now.get(path)]:
+        found.append(
+            f"{listed(changed, 4)} changed after {names} was fitted, so it may fit no more."
+        )
     return found
+
+
+def _as_fitted(home: Home, entry: Entry) -> Entry:
+    """The fit itself says which value it vouches for."""
+    fit = fits.stored(home, str(entry.source))
+    if not (own := fit.parameter(entry.path)):
+        raise SociumError(f"that fit is not about {entry.subject}. Make the entry assumed.")
+    citation = f"a fit to {fit.data}. {own.in_words()}"
+    return entry.model_copy(update={"value": own.value, "citation": citation})
 
 
 def _data(spec: StudySpec) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Manifest(Record):
     """For a branch, the first step that is its own."""
     spec: StudySpec
     assets: dict[str, str]
-    """The hashes of its roster, draw, bundle, and any prompts, policy, and `file PATH`."""
+    """Hashes: its roster, draw, bundle, and any prompts, policy, `file PATH` and `fit:HASH`."""
     models: dict[str, ModelPin]
     """Each alias that it may call, the study's own first."""
 
@@ -76,6 +76,12 @@ class Version:
     @classmethod
     def store(cls, home: Home, manifest: Manifest) -> "Version":
         return cls(home, home.blobs.put(manifest.model_dump_json().encode()), manifest)
+
+    def variant(self, spec: StudySpec) -> "Version":
+        """With other parameters, to run from step 0 in memory. It is never stored."""
+        made = Version(self.home, "", self.manifest.model_copy(update={"spec": spec, "fork": None}))
+        made.roster, made.bundle, made.links = self.roster, self.bundle, self.links
+        return made
 
     @cached_property
     def branched_from(self) -> "Version | None":

@@ -7,6 +7,7 @@ import typer
 from socium import __version__
 from socium.cli import (
     approving,
+    calibration,
     chatting,
     checking,
     doctor,
@@ -33,6 +34,7 @@ for group in (
     running,
     approving,
     series,
+    calibration,
     checking,
     keeping,
     serving,

@@ -30,8 +30,8 @@ def trajectories(
     for row in (row for row in rows if row["share"] and row["low"] is not None):
         row |= {"low": max(row["low"], 0), "high": min(row["high"], 1)}
     steps = max(row["step"] for row in rows) + 1
-    base = _chart(rows).encode(_step_axis(steps, days), _colour("arm", arms, [BLUE, ORANGE]))
-    axis = _percent_axis() if rows[0]["share"] else alt.Axis(tickCount=5)
+    base = chart_of(rows).encode(step_axis(steps, days), colour_by("arm", arms, [BLUE, ORANGE]))
+    axis = percent_axis() if rows[0]["share"] else alt.Axis(tickCount=5)
     y, low = (
         alt.Y(field, title=None, scale=alt.Scale(zero=False), axis=axis)
         for field in ("value:Q", "low:Q")
@@ -39,10 +39,10 @@ def trajectories(
     band = base.mark_area(opacity=0.14).encode(low, y2="high:Q")
     # The first arm is drawn last, so that it shows where the arms coincide.
     lines = [
-        _only(base, "arm", arm).mark_line(point=steps <= MOST_POINTS, strokeWidth=2).encode(y)
+        only(base, "arm", arm).mark_line(point=steps <= MOST_POINTS, strokeWidth=2).encode(y)
         for arm in reversed(list(arms))
     ]
-    return _svg(alt.layer(band, *lines, *_marks(starts)), title, HEIGHT)
+    return svg_of(alt.layer(band, *lines, *_marks(starts)), title, HEIGHT)
 
 
 def effects(
@@ -62,17 +62,17 @@ def effects(
         }
         for e in found
     ]
-    base = _chart(rows).encode(
-        _step_axis(found[-1].step + 1, days), _colour("group", groups.values(), [INK, GREEN, GREY])
+    base = chart_of(rows).encode(
+        step_axis(found[-1].step + 1, days), colour_by("group", groups.values(), [INK, GREEN, GREY])
     )
     y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="~f"))
     spread = base.mark_rule(strokeWidth=1.8) if few else base.mark_area(opacity=0.14)
     layers = [
-        _chart([{"value": 0}]).mark_rule(color=GREY).encode(y),
+        chart_of([{"value": 0}]).mark_rule(color=GREY).encode(y),
         (base.mark_point(filled=True, size=42, opacity=1) if few else base.mark_line()).encode(y),
         spread.encode(y="low:Q", y2="high:Q"),
     ]
-    return _svg(alt.layer(*layers, *_marks(starts)), title, HEIGHT)
+    return svg_of(alt.layer(*layers, *_marks(starts)), title, HEIGHT)
 
 
 def sweep(cells: Sequence[CellResult], title: str) -> str:
@@ -88,19 +88,19 @@ def sweep(cells: Sequence[CellResult], title: str) -> str:
         for cell in cells
     ]
     ticks = sorted({row["x"] for row in rows})
-    base = _chart(rows).encode(
+    base = chart_of(rows).encode(
         alt.X(
             "x:Q",
             title=key_name(swept),
             scale=alt.Scale(zero=False, padding=10),
             axis=alt.Axis(grid=False, values=ticks[:: -(-len(ticks) // 10)], format="~g"),
         ),
-        _colour("curve", dict.fromkeys(row["curve"] for row in rows), PALETTE),
+        colour_by("curve", dict.fromkeys(row["curve"] for row in rows), PALETTE),
     )
-    axis = _percent_axis() if cells[0].share and not points else alt.Axis(tickCount=5)
+    axis = percent_axis() if cells[0].share and not points else alt.Axis(tickCount=5)
     y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=bool(cells[0].control)), axis=axis)
     bars = base.mark_rule(strokeWidth=1.8).encode(y="low:Q", y2="high:Q")
-    return _svg(
+    return svg_of(
         alt.layer(base.mark_line(point=True, strokeWidth=1.5).encode(y), bars), title, HEIGHT
     )
 
@@ -114,7 +114,7 @@ def estimates(
         for who, own in sides.items()
         for row, estimate in own.items()
     ]
-    base = _chart(rows).encode(_row_axis(), _colour("who", sides, [INK, ORANGE]))
+    base = chart_of(rows).encode(row_axis(), colour_by("who", sides, [INK, ORANGE]))
     if len(sides) > 1:  # Or equal values would hide each other.
         base = base.encode(alt.YOffset("who:N", sort=None, scale=alt.Scale(range=[2, ROW - 2])))
     shares = percent and not effects
@@ -123,14 +123,14 @@ def estimates(
         "value:Q",
         title=None,
         scale=scale,
-        axis=_percent_axis() if shares else alt.Axis(tickCount=5),
+        axis=percent_axis() if shares else alt.Axis(tickCount=5),
     )
     layers = [
         base.mark_point(filled=True, size=55, opacity=1).encode(x),
         base.mark_rule(strokeWidth=1.8).encode(x="low:Q", x2="high:Q"),
-        *[_chart([{"value": 0}]).mark_rule(color=GREY).encode(x)] * effects,
+        *[chart_of([{"value": 0}]).mark_rule(color=GREY).encode(x)] * effects,
     ]
-    return _svg(alt.layer(*layers), title, ROW * len(rows) // len(sides), WIDTH - 90)
+    return svg_of(alt.layer(*layers), title, ROW * len(rows) // len(sides), WIDTH - 90)
 
 
 def model_against_people(shares: Sequence[Share], title: str) -> str:
@@ -149,18 +149,18 @@ def fit(found: Sequence[FitRow]) -> str:
         for row in found
         for what, side in sides.items()
     ]
-    base = _chart(rows).encode(
-        alt.X("value:Q", title=None, axis=_percent_axis()),
-        _row_axis(),
-        _colour("what", sides, [INK, BLUE, GREY]),
+    base = chart_of(rows).encode(
+        alt.X("value:Q", title=None, axis=percent_axis()),
+        row_axis(),
+        colour_by("what", sides, [INK, BLUE, GREY]),
     )
-    target, agents, pool = (_only(base, "what", side) for side in sides)
+    target, agents, pool = (only(base, "what", side) for side in sides)
     layers = [
         pool.mark_point(filled=True, size=45, opacity=1),
         agents.mark_point(filled=True, size=70, opacity=1),
         target.mark_tick(thickness=1.5, size=15, opacity=1),
     ]
-    return _svg(alt.layer(*layers), "Share of the population", ROW * len(found), WIDTH - 90)
+    return svg_of(alt.layer(*layers), "Share of the population", ROW * len(found), WIDTH - 90)
 
 
 def _scaled(estimate: Estimate, factor: float) -> dict[str, Any]:
@@ -170,16 +170,16 @@ def _scaled(estimate: Estimate, factor: float) -> dict[str, Any]:
     return {key: value and factor * max(-most, min(value, most)) for key, value in own.items()}
 
 
-def _only(chart: alt.Chart, field: str, value: str) -> alt.Chart:
+def only(chart: alt.Chart, field: str, value: str) -> alt.Chart:
     """`value` becomes part of an expression, so it must be our own text."""
     return chart.transform_filter(alt.FieldEqualPredicate(field=field, equal=value))
 
 
-def _chart(rows: Sequence[Mapping[str, Any]]) -> alt.Chart:
+def chart_of(rows: Sequence[Mapping[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": list(rows)})
 
 
-def _colour(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
+def colour_by(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
     domain = list(names)
     colour = alt.Color(f"{field}:N", scale=alt.Scale(domain=domain, range=colours[: len(domain)]))
     if len(domain) == 1:
@@ -188,7 +188,7 @@ def _colour(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
     return colour.legend(columns=max(1, _LEGEND_LETTERS // width), labelLimit=WIDTH)
 
 
-def _step_axis(steps: int, days: Sequence[str]) -> alt.X:
+def step_axis(steps: int, days: Sequence[str]) -> alt.X:
     ticks = list(range(0, steps, -(-steps // (6 if days else 10))))
     label = f"{json.dumps(list(days))}[datum.value] || datum.value" if days else "datum.value"
     return alt.X(
@@ -199,11 +199,11 @@ def _step_axis(steps: int, days: Sequence[str]) -> alt.X:
     )
 
 
-def _percent_axis() -> alt.Axis:
+def percent_axis() -> alt.Axis:
     return alt.Axis(format=".1~%", tickCount=5)
 
 
-def _row_axis() -> alt.Y:
+def row_axis() -> alt.Y:
     return alt.Y("row:N", title=None, sort=None, axis=alt.Axis(grid=True, labelLimit=210))
 
 
@@ -216,14 +216,14 @@ def _marks(starts: Sequence[int]) -> list[alt.Chart]:
     if not starts:
         return []
     lines, first = (
-        _chart([{"step": step - 0.5} for step in steps]).encode(x="step:Q")
+        chart_of([{"step": step - 0.5} for step in steps]).encode(x="step:Q")
         for steps in (starts, starts[:1])
     )
     label = first.mark_text(text="intervention" + "s" * (len(starts) > 1), dy=-7, color="#5b6672")
     return [lines.mark_rule(color=GREY, strokeDash=[4, 3]), label.encode(y=alt.value(0))]
 
 
-def _svg(layers: Any, title: str, height: int, width: int = WIDTH) -> str:
+def svg_of(layers: Any, title: str, height: int, width: int = WIDTH) -> str:
     chart = (
         layers.properties(title=textwrap.wrap(title, 62), width=width, height=height)
         .configure(font="Helvetica, Arial, sans-serif", background="transparent")

@@ -10,6 +10,7 @@ from socium.engine.items import Text, parts
 from socium.errors import listed
 from socium.home.folder import Home
 from socium.population.fit import FitRow
+from socium.reports.calibration import fit_section
 from socium.reports.figures import course_figures, realism_figures, subgroup_figure
 from socium.reports.pages import MOST_CHARTS, Written, write_page
 from socium.reports.reading import read, series_alone
@@ -66,6 +67,7 @@ def write_report(
         + plan_in_words(version)
         + links
         + deciders_in_words(version),
+        fits=[fit_section(fit) for fit in ledger.fits_of(home, version.spec)],
         ledger=ledger.rows(version.spec),
         ledger_tally=ledger.tally(version.spec),
         shared_signals=_shared_signals(version),

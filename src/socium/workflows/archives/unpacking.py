@@ -150,6 +150,7 @@ def _manifest(scratch: Home, entries: Entries, packed: Packed) -> Manifest:
     TypeAdapter(dict[str, Sha]).validate_python(manifest.assets)
     spec = read_spec(manifest.spec.model_dump(mode="json"))
     needed = {"roster", "draw", "bundle", *(f"file {file}" for file in spec.files())}
+    needed |= {str(entry.source) for entry in spec.ledger if entry.status == "fitted"}
     if lacking := needed - manifest.assets.keys():
         raise SociumError(f"v{packed.number} lacks its {listed(sorted(lacking))}.")
     for name, key in manifest.assets.items():

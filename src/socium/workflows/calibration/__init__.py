@@ -1,0 +1,1 @@
+"""Running a version at many values of its parameters: to fit them, or to see which matter."""
