@@ -26,6 +26,8 @@ lint: $(INSTALLED)
 bench: $(INSTALLED) $(PEERS)/.installed
 	SOCIUM_PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python benchmarks/engine_speed.py
 	$(BIN)/python benchmarks/engine_scale.py
+	$(BIN)/python benchmarks/custom_speed.py
+	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/effects.py
 	$(BIN)/python benchmarks/history_speed.py
 	$(BIN)/python benchmarks/population_speed.py

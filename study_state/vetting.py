@@ -10,7 +10,7 @@ from socium.behaviors.kinds import MixSpec, path_of, singles
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.mixed import members
 from socium.behaviors.python import PythonBehavior, PythonSpec
-from socium.behaviors.rule import RuleBehavior
+from socium.behaviors.rule import RuleBehavior, RuleSpec
 from socium.engine.behavior import Decisions
 from socium.engine.draws import Draws
 from socium.engine.groups import fields, reads_state
@@ -137,6 +137,11 @@ def _vet_change(simulation: Simulation, change: Intervention) -> None:
 
 def _vet_behavior(version: Version, scenario: Scenario[Any]) -> None:
     spec = version.behavior_spec
+    if not (scenario.items() or isinstance(spec, RuleSpec)):
+        raise SociumError(
+            "behavior: this model has no actions, so there is nothing to decide. Add one, or use "
+            "{kind: rule}."
+        )
     if isinstance(spec, MixSpec):
         sizes = np.bincount(members(spec, version.run.simulation, 0), minlength=len(spec.parts))
         for index, part in enumerate(spec.parts):

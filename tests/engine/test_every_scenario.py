@@ -15,13 +15,19 @@ from socium.engine.items import parts
 from socium.engine.step import Course
 from socium.population.roster import Roster
 from socium.scenarios import CLASSICS
-from socium.study_state import editing, runs
-from socium.study_state.tree import Tree
+from socium.study_state import editing
 from socium.workflows.examples import example
 from socium.workflows.results import compare
 
 from support.engine import simulation, steps_of
-from support.studies import approve, finish, run_branch, run_new, whole_panel
+from support.studies import (
+    digests,
+    finish,
+    run_branch,
+    run_new,
+    run_with_stops,
+    whole_panel,
+)
 
 pytestmark = pytest.mark.parametrize("kind", CLASSICS)
 LIVELY = {
@@ -36,38 +42,10 @@ LIVELY = {
 MODEL = {"kind": "llm", "model": "fake", "samples": 2, "orders": 2}
 
 
-class Stop(Exception):
-    pass
-
-
 def small(kind, size=41, replicates=2, **sections):
     run = {"steps": 6, "replicates": replicates}
     scenario = {"kind": kind, **LIVELY.get(kind, {})}
     return {"population": {"size": size}, "scenario": scenario, "run": run} | sections
-
-
-def digests(version):
-    run = version.spec.run
-    return [
-        version.panel.record(r, s).digest for r in range(run.replicates) for s in range(run.steps)
-    ]
-
-
-def run_with_stops(home, spec, name):
-    """Stopped after every step."""
-
-    def stop():
-        raise Stop
-
-    ref = editing.create(home, name, spec, "person").ref
-    approve(home, ref)
-    stops = 0
-    while runs.status(home, ref).state != "done":
-        with pytest.raises(Stop):
-            runs.run(home, ref, runs.Listener(on_step=stop))
-        stops += 1
-    assert stops > 1
-    return Tree(home).open(ref)[1]
 
 
 def operations(kind):

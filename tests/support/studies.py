@@ -84,6 +84,34 @@ def run_branch(home, ref, at, **change):
     return finish(home, editing.branch(home, ref, at, change, "person").ref)
 
 
+class Stop(Exception):
+    pass
+
+
+def digests(version):
+    run = version.spec.run
+    return [
+        version.panel.record(r, s).digest for r in range(run.replicates) for s in range(run.steps)
+    ]
+
+
+def run_with_stops(home, spec, name):
+    """Stopped after every step."""
+
+    def stop():
+        raise Stop
+
+    ref = editing.create(home, name, spec, "person").ref
+    approve(home, ref)
+    stops = 0
+    while runs.status(home, ref).state != "done":
+        with pytest.raises(Stop):
+            runs.run(home, ref, runs.Listener(on_step=stop))
+        stops += 1
+    assert stops > 1
+    return Tree(home).open(ref)[1]
+
+
 def summary(home, ref, against, by=None):
     return illustrated_summary(home, ref, against, by, [])[0]
 
