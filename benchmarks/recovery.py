@@ -25,7 +25,7 @@ BASS = {
     "measures": {"adopted": "adopted"},
 }
 SIR = {"kind": "sir", "spreaders": 40, "network": {"kind": "random"}}
-# The scenario at some values, its measures, each parameter's truth and bounds, and the data's noise.
+# The observed measures, each parameter's truth and bounds, and the noise in the data.
 CASES = {
     "Bass": ("adopted", {"p": (0.02, 0, 0.2), "q": (0.3, 0, 1)}, 0),
     "Bass, with noise of 2 points": ("adopted", {"p": (0.02, 0, 0.2), "q": (0.3, 0, 1)}, 0.02),

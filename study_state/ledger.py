@@ -217,7 +217,8 @@ def _entry_for(spec: StudySpec, path: str) -> Entry | None:
 def _parameters(data: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     scenario = {key: own for key, own in data["scenario"].items() if key not in ("kind", "file")}
     if data["scenario"]["kind"] == CUSTOM:
-        scenario = {key: scenario[key] for key in ("parameters", "network", "groups")}
+        groups = {name: own | {"variables": None} for name, own in scenario["groups"].items()}
+        scenario = {key: scenario[key] for key in ("parameters", "network")} | {"groups": groups}
     yield from _leaves("scenario", scenario)
     if data["scenario"]["kind"] == CUSTOM:
         model = scenario_named(data["scenario"])

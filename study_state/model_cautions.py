@@ -2,22 +2,29 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from socium.behaviors.python import PythonSpec
+from socium.engine.state import ALIVE
 from socium.errors import listed
 from socium.expressions.hearsay import mentions
 from socium.expressions.syntax import Node
 from socium.expressions.terms import CROWD
 from socium.scenarios.custom.outline import Outline
 from socium.scenarios.custom.scenario import Custom
+from socium.scenarios.custom.spec import Changes
+from socium.schema import parse
 from socium.study_state.versions import Version
+
+_FEW = 0.1
 
 
 def model_cautions(version: Version) -> list[str]:
     if not isinstance(scenario := version.run.simulation.scenario_at(0), Custom):
         return []
-    found = [*_idle(scenario.outline), *_at_once(scenario.outline)]
+    found = [*_idle(version, scenario.outline), *_at_once(scenario.outline)]
     if not version.roster.withheld:
-        found += _of_people(scenario)
+        found += [*_of_people(scenario), *_short_groups(version, scenario.outline)]
     if version.llm and not (scenario.outline.view or scenario.outline.model.situation):
         found.append("The model is told nothing of an agent's state. Add observes or a situation.")
     if not (version.llm or version.single(PythonSpec)):
@@ -25,11 +32,16 @@ def model_cautions(version: Version) -> list[str]:
     return found
 
 
-def _idle(outline: Outline) -> Iterator[str]:
+def _idle(version: Version, outline: Outline) -> Iterator[str]:
     model = outline.model
     read = outline.names_in("start", "seen", "rule", "update", "measure", "reward")
-    if unread := [name for name in model.parameters if name not in read]:
-        yield f"Nothing reads the parameter {listed(unread)}, so its value has no effect."
+    for change in (change for change in version.spec.interventions if change.do):
+        slots = outline.setting(dict(parse(Changes, change.args)), "args", "change").values()
+        read |= {node.value for node in outline.read_by(slots) if node.form == "name"}
+    read |= {metric.of for metric in version.spec.metrics if isinstance(metric.of, str)}
+    read |= {ALIVE, *version.spec.plan.by, *(n for c in version.spec.interventions for n in c.to)}
+    if unread := [name for name in (*model.parameters, *outline.variables) if name not in read]:
+        yield f"No part of this version reads {listed(unread)}, so it has no effect here."
     followed = outline.names_in("update", "measure")
     if unfollowed := [name for name in model.actions if name not in followed]:
         yield f"No update or measure reads the action {listed(unfollowed)}, so it has no effect."
@@ -50,7 +62,8 @@ def _at_once(outline: Outline) -> Iterator[str]:
 
 def _of_people(scenario: Custom) -> Iterator[str]:
     outline, roster = scenario.outline, scenario.roster
-    for name in outline.fields("persona"):
+    bare = (node.value for slot in outline.slots for node in _unguarded(slot.node))
+    for name in dict.fromkeys(name for owner, name in bare if owner == "persona"):
         if blanks := roster.field(name).null_count:
             yield (
                 f"persona.{name} is missing for {blanks:,} of {len(roster):,} agents. For them no "
@@ -62,6 +75,35 @@ def _of_people(scenario: Custom) -> Iterator[str]:
             "Agents have unequal weights. A measure with a value for each agent is weighted, and "
             "functions such as share() and mean() count each agent once."
         )
+
+
+def _unguarded(node: Node) -> Iterator[Node]:
+    """The fields in it for which its author gives no default."""
+    parts, name = (
+        [*node.parts, *(part for _, part in node.named)],
+        node.form == "call" and node.value,
+    )
+    if node.form == "field":
+        yield node
+    is_guard = name in ("otherwise", "missing") or (name == "lookup" and len(parts) == 3)
+    for part in parts[is_guard:]:
+        yield from _unguarded(part)
+
+
+def _short_groups(version: Version, outline: Outline) -> Iterator[str]:
+    cut = {
+        n: own for n, own in outline.model.groups.items() if own.by and own.size and not own.renewed
+    }
+    start = version.run.simulation.setup(0) if cut else None
+    for name, group in cut.items():
+        assert start is not None and group.size
+        sizes = np.bincount(start[name])
+        if (short := int((sizes < group.size / 2).sum())) > _FEW * len(sizes):
+            yield (
+                f"Of {len(sizes):,} groups of {name}, {short:,} have under half of {group.size:,} "
+                f"members, and the smallest has {sizes.min()}, since too few agents share "
+                f"{group.by}."
+            )
 
 
 def _unread(version: Version, outline: Outline) -> Iterator[str]:

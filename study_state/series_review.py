@@ -51,7 +51,10 @@ def review_series(home: Home, series: Series) -> Review:
     if rival := series.rival(home):
         node, version = Tree(home).open(rival)
         lead = f"Each is set against a rival arm, changed alike. For the first, that is {rival}:"
-        parts.append(Part(lines=[lead, *design_in_words(node, version)]))
+        said = {line for part in parts for line in part.lines}
+        parts.append(
+            Part(lines=[lead, *(n for n in design_in_words(node, version) if n not in said)])
+        )
     parts += _ways(reviewed)
     estimates = [member.estimate for member in members if member.estimate]
     estimate, cap = None, Cap.total(member.cap for member in members)

@@ -269,7 +269,8 @@ def test_for_a_branch_it_is_the_effect_that_is_analysed(home):
 def test_chance_that_passes_for_influence_is_pointed_out(home):
     model = {
         "parameters": {"a": 0, "b": 0},
-        "agents": {"x": "uniform(among=a * b + persona.agent_id)"},
+        "formulas": {"key": "a * b + persona.agent_id"},
+        "agents": {"x": "uniform(among=key)"},
     }
     editing.create(home, "study", study(model | {"measures": {"x": "x"}}, 1, 1), "person")
     found = analyse(home, "study", Sensitivity(parameters={"a": (0, 1), "b": (0, 1)}, samples=16))

@@ -1,7 +1,7 @@
 """No expression reaches Python, a file or the network, or takes time or memory without bound."""
 
+import signal
 import sys
-import time
 import tracemalloc
 from contextlib import contextmanager
 
@@ -36,16 +36,17 @@ def confined():
     """The interpreter itself reports any use of a file, a process, a socket, an import or exec."""
     _heard.append("listening")
     tracemalloc.start()
-    started = time.process_time()
+    # Both limits are a hundred times what any takes, so only growth without bound can fail.
+    signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("It does not end."))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 10)
     try:
         yield
     finally:
         events, peak = _heard[1:], tracemalloc.get_traced_memory()[1]
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         _heard.clear()
         tracemalloc.stop()
-    assert not events
-    # A hundred times what any takes, so that only growth without bound can fail.
-    assert peak < 50e6 and time.process_time() - started < 10
+    assert not events and peak < 50e6
 
 
 def tried(text):
@@ -101,7 +102,7 @@ def calls(inner):
         named |= {"others": st.just("true")} if "others" in named else {}
         return st.builds(
             lambda some, more: f"{name}({', '.join([*some, *map('='.join, more.items())])})",
-            st.tuples(*given, *[inner] * (name in ("min", "max"))),
+            st.tuples(*given, *[inner] * (name in ("min", "max", "logsum"))),
             st.fixed_dictionaries({}, optional=named),
         )
 
@@ -154,10 +155,26 @@ def test_extreme_arguments_end_quickly(name):
             assert tried(f"{name}({first}{second})") is not None
 
 
+@pytest.mark.parametrize("name", sorted(FUNCTIONS))
+def test_no_argument_is_worked_out_twice(name):
+    """Or thirty levels would take a billion times as long."""
+    takes = FUNCTIONS[name].signature.parameters.values()
+    for form in ("{}", "{} > 0"):
+        given = {own.name: form.format(1) for own in takes if own.default is own.empty}
+        given = {"a": "1", "b": "2"} if "options" in given else given
+        for about in ({}, {"among": "house"}, {"among": "neighbours"}, {"each": "house"}):
+            for hole in {*given, *(own.name for own in takes), "among"} - {"options"}:
+                text = "house"
+                for _ in range(28):
+                    each = given | about | {hole: form.format(text)}
+                    named = (v if n == "values" else f"{n}={v}" for n, v in each.items())
+                    text = f"{name}({', '.join(named)}{', 1' * (hole == 'values')})"
+                tried(text)
+
+
 @pytest.mark.parametrize(
-    "shape", ["(0 < {} < 1)", "({} in [1, 2, 3])", "mean({}, among=neighbours)", "rank({})", "-{}",
-              "lookup({}, {{1: 2, 3: 4}}, 0)", "someone({}, among=house)", "uniform(among={})"],
-)  # fmt: skip
+    "shape", ["(0 < {} < 1)", "({} in [1, 2, 3])", "-{}", "lookup({}, {{1: 2, 3: 4}}, 0)"]
+)
 def test_nesting_costs_its_length_and_is_refused_past_the_limit(shape):
     def nested(depth):
         return shape.format(nested(depth - 1)) if depth else "cash"

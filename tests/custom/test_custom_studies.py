@@ -45,7 +45,9 @@ MARKET = {
     },
     "world": {"stock": 40, "season": {"options": ["dry", "wet"], "start": "dry"}},
     "network": {"kind": "homophilous", "by": "town"},
-    "groups": {"house": {"sizes": {1: 1, 3: 1}, "by": "persona.town"}},
+    "groups": {
+        "house": {"sizes": {1: 1, 3: 1}, "by": "persona.town", "variables": {"pot": "uniform()"}}
+    },
     "observes": {"cash": None, "mood": None, "peers": "share(mood == keen, among=neighbours)"},
     "acting": "cash >= price",
     "actions": {
@@ -68,7 +70,14 @@ MARKET = {
         },
         {"set": {"season": "choose(dry=1, wet=1)", "alive": "cash > 3 or chance(0.8)"}},
     ],
-    "measures": {"buying": "buy", "gini": "gini(cash)", "home": "sum(cash, among=house)"},
+    "measures": {
+        "buying": "buy",
+        "gini": "gini(cash)",
+        "peers": "peers",
+        "wet": "season == wet",
+        "usual": "recent(cash, 2)",
+        "home": "sum(cash, among=house) + pot",
+    },
     "reward": "buy * (4 - price) - otherwise(tip, 0)",
 }
 MODEL = {"kind": "llm", "model": "fake", "samples": 2, "persona": ["job"]}
@@ -119,7 +128,7 @@ def test_a_language_model_reads_the_situation(home, people, server):
     )
     shares = [int(n) for prompt in server.prompts for n in re.findall(r"Most \((\d+)%\)", prompt)]
     assert 0 < len(shares) < len(server.prompts) and min(shares) > 50
-    assert "the chance 0.2 + peers / 2" in server.prompts[0]
+    assert "probability (0.2 + peers / 2)" in server.prompts[0]
     server.prompts.clear()
     run_new(home, market(behavior=MODEL, steps=1), "plain")
     assert re.search(
@@ -209,7 +218,7 @@ def test_a_public_archive_reports_without_its_personas(home, people, tmp_path):
         (
             {"parameters": {"price": 3, "habit": 0.2, "idle": 1}},
             {},
-            "Nothing reads the parameter idle",
+            "reads idle, so it has no effect",
         ),
         ({"updates": [], "measures": {"c": "cash"}}, {}, "reads the action buy, tip"),
         (
@@ -242,7 +251,7 @@ def test_what_runs_to_no_purpose_is_pointed_out(home, people, server, changed, s
         ({"do": "change", "args": {"csh": 1}}, "Did you mean 'cash'"),
         (
             {"do": "change", "args": {"cash": "peers"}},
-            "interventions.0.args.cash: this reads an observation",
+            "interventions.0.args.cash: at `peers`, this reads an observation",
         ),
         ({"do": "change", "args": {"cash": "1 +"}}, "args.cash: cannot read"),
     ],

@@ -97,6 +97,20 @@ def test_someone_is_another_member_and_the_commonest_is_the_commonest(among):
         assert ["North", "South", "West", None][commonest[agent]] == (counts or [[None]])[0][0]
 
 
+@pytest.mark.parametrize("others", [False, True])
+@pytest.mark.parametrize("among", AMONG)
+def test_each_counts_a_group_once(among, others):
+    house = observed("1", PEOPLE, **WORLD)[1]["house"]
+    houses = [
+        {house[b] for b in own if X[b] > 3} - {house[a] if others else None}
+        for a, own in enumerate(circles(among))
+    ]
+    about = f"among={among}, where=persona.x > 3, others={str(others).lower()}, each=house"
+    assert each(f"sum(house, {about})").tolist() == [*map(sum, houses)]
+    medians = [statistics.median(own) if own else NAN for own in houses]
+    np.testing.assert_array_equal(each(f"median(house, {about})"), medians)
+
+
 def test_someone_is_picked_evenly():
     picked = each("someone(rank(persona.agent_id, among=house), among=house)", roster(8000))
     assert stats.chisquare(np.bincount(picked.astype(int))[1:]).pvalue > 0.001
@@ -122,6 +136,7 @@ def test_a_queue_serves_in_order_and_a_pick_is_exact():
         ("normal(3, 2)", stats.norm(3, 2)),
         ("lognormal(40, 0.7)", stats.lognorm(0.7, scale=40)),
         ("exponential(3)", stats.expon(scale=3)),
+        ("gumbel()", stats.gumbel_r()),
         ("beta(2, 5)", stats.beta(2, 5)),
         ("gamma(2, 3)", stats.gamma(2, scale=3)),
         ("integer(-1, 4)", stats.randint(-1, 5)),
@@ -202,6 +217,7 @@ def test_nothing_holds_of_a_missing_value():
         {"North": 1, "South": 2}.get(town, 0) for town in TOWN
     ]
     assert each("round(2.5) + round(0.125, 2) + clip(9, 0, 1)")[0] == 4.13
+    assert each("logsum(1, none, 2)")[0] == pytest.approx(np.log(np.exp(1) + np.exp(2)))
 
 
 CALLS = {
@@ -216,7 +232,7 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"before"}))
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"before", "lag", "recent"}))
 def test_each_function_has_words_and_a_reference_and_ignores_the_order_of_rows(name):
     needed = [
         own for own in FUNCTIONS[name].signature.parameters.values() if own.default is own.empty

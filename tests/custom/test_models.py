@@ -109,6 +109,85 @@ def test_groups_have_their_sizes_within_what_their_members_share():
     assert (first["mates"] == second["mates"]).mean() < 0.001
 
 
+BANKS = {
+    "agents": {"balance": "persona.agent_id + 1"},
+    "groups": {
+        "bank": {
+            "count": 2,
+            "by": "persona.town",
+            "variables": {"cash": "sum(balance, among=bank)", "luck": "uniform()", "open": True},
+        }
+    },
+    "measures": {"open": "count(open, each=bank)", "cash": "sum(cash, each=bank)"},
+}
+
+
+def test_a_group_has_variables_of_its_own_and_its_members_can_move():
+    updates = [
+        {"when": "balance == 1", "set": {"open": False, "cash": 0}},
+        {"when": "not open", "set": {"bank": "someone(bank, where=balance == 6)"}},
+    ]
+    start, step = modelled(BANKS, PEOPLE).setup(0), last(BANKS | {"updates": updates[:1]})
+    assert (
+        len(set(start["luck"])) == 4
+        and start["cash"].tolist()
+        == np.bincount(start["bank"], start["balance"])[start["bank"]].tolist()
+    )
+    assert step.state["open"].tolist() == (start["bank"] != start["bank"][0]).tolist()
+    assert step.metrics == {"open": 3, "cash": 21 - start["cash"][0]}
+    moved = last(BANKS | {"updates": updates}).state
+    assert moved["open"].all() and all(moved[n][0] == start[n][5] for n in ("bank", "cash", "luck"))
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"updates": [{"set": {"cash": "cash - balance"}}]}, "differs between its members"),
+        ({"updates": [{"set": {"bank": 4}}]}, "each bank has a number from 0 to 3"),
+        ({"measures": {"m": "sum(balance, each=bank)"}}, "its members differ"),
+    ],
+)
+def test_a_groups_variable_has_one_value(change, said):
+    with pytest.raises(SociumError, match=said):
+        last(BANKS | change)
+
+
+def test_the_past_means_the_same_wherever_it_is_read():
+    model = {
+        "agents": {"use": "persona.agent_id", "seen": 0, "alive": True},
+        "world": {"n": {"start": 0, "type": "whole"}},
+        "updates": [
+            {"set": {"use": "use + 6", "n": "n + 1", "alive": "persona.agent_id > step"}},
+            {"set": {"seen": "recent(use, 3)"}},
+        ],
+        "measures": {
+            "seen": "highest(seen)",
+            "recent": "highest(recent(use, 3))",
+            "lag": "lag(n, 2)",
+            "window": {"of": "n", "where": "1 <= step <= 2"},
+        },
+    }
+    found = [tuple(step.metrics.values()) for step in steps_of(modelled(model, PEOPLE, 5))]
+    assert found == [
+        (5, 5, 0, None),
+        (11, 11, 0, 2),
+        (14, 14, 1, 3),
+        (17, 17, 2, None),
+        (23, 23, 3, None),
+    ]
+
+
+def test_a_measure_reads_what_was_observed_though_that_was_a_draw():
+    model = {
+        "agents": {"kept": 0, "table": 0},
+        "groups": {"pair": {"size": 2, "renewed": True}},
+        "observes": {"luck": "normal() + kept", "weather": "normal(among=everyone)"},
+        "updates": [{"set": {"kept": "luck + weather", "table": "pair"}}],
+        "measures": {"same": "kept == luck + weather and table == pair"},
+    }
+    assert series(modelled(model, PEOPLE, 3), "same").tolist() == [1, 1, 1]
+
+
 def test_a_rule_hears_the_messages_that_reached_it():
     model = {
         "agents": {"ever": False, "lately": False},
@@ -201,7 +280,7 @@ def setting(**values):
         ),
         (
             setting(csh=1),
-            "updates.0.set: 'csh' is no variable in agents or world. Did you mean 'cash'?",
+            "updates.0.set: 'csh' is no variable. Did you mean 'cash'?",
         ),
         (setting(rate=1), "It is declared in parameters."),
         (setting(cash="age"), "write persona.age"),
@@ -229,13 +308,19 @@ def setting(**values):
         (setting(ill="persona.town > 'North'"), "has no order"),
         (setting(ill="cash == none"), "Write missing(x)"),
         (setting(job="clark"), "Did you mean 'clerk'?"),
+        (setting(cash="lag(seen, 1)"), "only a variable has a past"),
+        (setting(cash="recent(cash, rate)"), "a plain whole number, from 1 to 60"),
+        ({"network": {"kind": "homophilous", "by": "job"}}, "network.by takes a persona field"),
         (setting(price="cash"), "gives one for each agent"),
         ({"formulas": {"a": "b", "b": "a + 1"}}, "defined by itself (a reads b reads a)"),
         ({"world": {"a": "b", "b": "a"}}, "its start depends on itself"),
         ({"world": {"a": "'calm'"}}, "world.a: a category needs its options"),
         ({"world": {"a": "seen"}}, "Move it to formulas"),
         ({"acting": "buy"}, "acting: this reads the action 'buy' before it is decided"),
-        ({"measures": {"m": "chance(rate)"}}, "a measure makes no draw"),
+        (
+            {"formulas": {"f": "normal()"}, "measures": {"m": "cash + f"}},
+            "at `f`, a measure makes no draw",
+        ),
         ({"formulas": {"cash": 1}}, "declared in both agents and formulas"),
         ({"formulas": {"step": 1}}, "has a meaning already"),
         ({"parameters": {"rate": "1 / 3"}}, "belongs in formulas"),

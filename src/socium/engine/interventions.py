@@ -89,7 +89,10 @@ class Intervention(Section):
             who = f"a random {self.count or f'{100 * self.share:g}%'} of {who}"
         parts = [f"set {name} to {value}" for name, value in self.set.items()]
         parts += [f"show {name} as {value:g}" for name, value in self.signals.items()]
-        if self.do:
+        if self.do == "change":  # That of a custom model, whose arguments are expressions.
+            values = " and ".join(f"{name} to {value}" for name, value in self.args.items())
+            parts.append(f"change {values} for {who}")
+        elif self.do:
             args = ", ".join(f"{name} {value}" for name, value in self.args.items())
             parts.append(f"apply {self.do}{f' ({args})' * bool(args)} to {who}")
         parts += [f'tell {who}: "{self.broadcast}"'] * bool(self.broadcast)

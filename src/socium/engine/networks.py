@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from socium.engine.draws import Draws
-from socium.errors import SociumError, Withheld, listed
+from socium.errors import SociumError, Withheld, listed, suggest
+from socium.population.fields import OWN_COLUMNS
 from socium.population.roster import Roster
 from socium.schema import Section
 from socium.tables.columns import Codes, encode, places_in
@@ -131,6 +132,13 @@ def _random(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
 
 def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
     source, anyone = _random(spec, roster, draws)
+    roster.check_whole()
+    if spec.by not in (fields := roster.table.column_names):
+        known = [name for name in fields if name not in OWN_COLUMNS]
+        raise SociumError(
+            f"scenario.network.by takes a persona field, since links are made first, and agents "
+            f"have no {spec.by!r}. {suggest(str(spec.by), known) if known else 'Use a pool.'}"
+        )
     codes = encode(roster.field(str(spec.by)))[0]
     group = codes[roster.places(np.arange(len(roster)))] + 1  # The missing are a group too.
     members, sizes = np.argsort(group, kind="stable"), np.bincount(group)

@@ -78,13 +78,12 @@ study:
   behavior: {kind: rule}
   plan: {measures: [infected, vaccinated], by: [age_group]}
   run: {steps: 26, replicates: 20}
+  # A parameter with no entry is marked assumed.
   ledger:
-    - path: scenario.parameters
+    - claim: The illness and all parameters are made up, to give an outbreak of a few months.
       status: assumed
-      note: Made up, to give an outbreak of a few months. None is taken from a real disease.
-    - path: scenario.network
+    - claim: The survey records no contacts, so the network is made up.
       status: assumed
-      note: The survey records no contacts, so the links are made up.
 branch:
   at: 2
   reason: The campaign is made up, and under the rule its pull is the assumed campaign_weight.

@@ -24,7 +24,7 @@ from socium.expressions.terms import (
 from socium.tables.columns import fold
 
 _OF_ONE: dict[str, tuple[Callable[[Any], Any], str, str]] = {
-    "abs": (np.abs, "the size of {x}", "Without its sign."),
+    "abs": (np.abs, "the absolute value of {x}", "Without its sign."),
     "sign": (np.sign, "the sign of {x}", "-1, 0 or 1."),
     "floor": (np.floor, "{x} rounded down", "Rounded down."),
     "ceil": (np.ceil, "{x} rounded up", "Rounded up."),
@@ -35,7 +35,11 @@ _OF_ONE: dict[str, tuple[Callable[[Any], Any], str, str]] = {
         "the logarithm of {x}",
         "Natural. Missing unless x is above 0.",
     ),
-    "logistic": (expit, "the logistic curve at {x}", "1 / (1 + exp(-x)), from log-odds to chance."),
+    "logistic": (
+        expit,
+        "the probability with log-odds {x}",
+        "1 / (1 + exp(-x)), from log-odds to chance.",
+    ),
     "sin": (np.sin, "the sine of {x}", "Of radians, as for seasons."),
     "cos": (np.cos, "the cosine of {x}", "Of radians."),
 }
@@ -61,6 +65,18 @@ for _name, (_work, _words, _about) in _OF_ONE.items():
     function(_name, "number", _words)(documented(_of_one(_work), _about))
 function("min", "number", "the smaller of {values}")(_extreme(np.minimum, "lowest"))
 function("max", "number", "the larger of {values}")(_extreme(np.maximum, "highest"))
+
+
+@function("logsum", "number", "the expected best of the logit utilities {values}")
+def _logsum(c: Compiler, *values: Node) -> Term:
+    """log(exp(a) + exp(b) + ...), which is what a logit choice is worth. `none` is not on offer."""
+    if not values:
+        raise Mistake("give the utility of each option.")
+
+    def work(*each: Any) -> Any:
+        return reduce(np.logaddexp, (np.where(np.isnan(own), -np.inf, own) for own in each))
+
+    return combined("number", work, *map(c.number, values))
 
 
 @function("clip", "number", "{x} kept between {low} and {high}")
@@ -101,7 +117,7 @@ def _otherwise(c: Compiler, x: Node, instead: Node) -> Term:
     return combined(first.kind, work, first, second, options=first.options)
 
 
-@function("position", "number", "the position, from 0, of {x} among its levels")
+@function("position", "number", "the number of the level of {x}")
 def _position(c: Compiler, x: Node) -> Term:
     """A category's place among its levels, from 0. An ordered persona field keeps its order."""
     if (made := c.term(x)).kind != "category":
@@ -109,7 +125,7 @@ def _position(c: Compiler, x: Node) -> Term:
     return combined("number", lambda codes: np.where(codes < 0, np.nan, codes), made)
 
 
-@function("lookup", None, "by {x}: {table}")
+@function("lookup", None, "a value that goes by {x}: {table}")
 def _lookup(c: Compiler, x: Node, table: Node, default: Node | None = None) -> Term:
     """A value for each level, as in lookup(persona.sex, {'Female': 2, 'Male': 1}). Without a
     default, every level needs one."""
@@ -147,7 +163,7 @@ def _place(key: Node, options: tuple[str, ...]) -> float:
     raise Mistake(f"{written!r} is no level here. {suggest(written, options)}", key)
 
 
-@function("before", None, "{x} as it was before this step's updates")
+@function("before", None, "{x} before this step's updates")
 def _before(c: Compiler, x: Node) -> Term:
     """In an update: x as it was when agents decided."""
     made = replace(c, is_paired=False, luck=min(c.luck, Level.AGENT)).term(x, c.expected)

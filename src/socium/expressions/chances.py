@@ -30,7 +30,7 @@ def _if(valid: Any, values: Any) -> Any:
     return np.where(valid, values, np.nan)
 
 
-@function("chance", "yes_no", "a draw with the chance {p} comes up")
+@function("chance", "yes_no", "a draw with probability {p} comes up")
 def _chance(c: Compiler, p: Node, *, among: Node | None = None) -> Term:
     """Yes with probability p. Every draw is new at each step and for each agent, unless `among`
     names a group, or everyone, who share one. Inside among=neighbours, each link has its own."""
@@ -79,6 +79,12 @@ def _lognormal(c: Compiler, median: Node, spread: Node, *, among: Node | None = 
 def _exponential(c: Compiler, mean: Node, *, among: Node | None = None) -> Term:
     """A waiting time."""
     return _drawn(c, among, lambda u, m: _if(m >= 0, -m * np.log1p(-u)), mean)
+
+
+@function("gumbel", "number", "a standard Gumbel draw")
+def _gumbel(c: Compiler, *, among: Node | None = None) -> Term:
+    """The taste that a logit choice adds to each utility."""
+    return _drawn(c, among, lambda u: _noisy(0, u))
 
 
 def _shape(value: Any) -> Any:
@@ -194,20 +200,20 @@ def _better(best: tuple[Any, Any], rival: tuple[int, Any]) -> tuple[Any, Any]:
     return np.where(wins, rival[0], best[0]), np.where(wins, rival[1], best[1])
 
 
-function("choose", None, "a draw among options, in proportion to: {options}")(
+function("choose", None, "a draw with the weights {options}")(
     documented(
         _chooser(np.log, True),
         "An option, in proportion to weights: choose(car=0.6, bus=0.4), or choose({'by car': 3, "
         "'on foot': 1}). Keys may be numbers.",
     )
 )
-function("logit", None, "a logit choice, with the utilities: {options}")(
+function("logit", None, "a logit draw with the utilities {options}")(
     documented(
         _chooser(np.asarray, True),
         "An option, in proportion to exp(utility). One whose utility is `none` is not on offer.",
     )
 )
-function("best", None, "the option with the highest of: {options}")(
+function("best", None, "the option with the highest score, which is {options}")(
     documented(
         _chooser(np.asarray, False), "The option with the highest value; of ties, the first."
     )

@@ -35,6 +35,9 @@ class Circle:
             return cls(is_network=True)
         if among.form in ("compare", "in", "and", "or", "not"):
             raise Mistake("among= takes neighbours or a group. A condition goes in where=.", among)
+        # It is looked at several times, and a name is worked out only once.
+        if among.form not in ("name", "field"):
+            raise Mistake("among= and each= take a name. Give this one, in formulas.", among)
         shared = plain(c).term(among)
         if shared.level is Level.WORLD:
             raise Mistake(
@@ -81,11 +84,12 @@ class Circle:
 
 def plain(c: Compiler) -> Compiler:
     """For what is worked out for each agent, whatever it stands in."""
-    return replace(c, luck=Level.AGENT, is_paired=False, is_measure=False)
+    return replace(c, luck=Level.AGENT, sharers=None, is_paired=False, is_measure=False)
 
 
 def luck(c: Compiler, among: Node | None = None, purpose: str | None = None) -> Term:
     """A uniform draw for each pair or agent, for each group, or for the world."""
+    among = among or c.sharers
     circle, key = Circle.of(c, among), purpose or c.purpose()
     if circle.is_network:
         raise Mistake("neighbours cannot share a draw. A group or everyone can.", among)

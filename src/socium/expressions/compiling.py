@@ -54,6 +54,8 @@ class Scope(Protocol):
 
     def is_category(self, name: str) -> bool: ...
 
+    def is_variable(self, name: str) -> bool: ...
+
     def levels(self) -> set[str]:
         """Every declared option, each of which may be written without quotes."""
 
@@ -68,6 +70,8 @@ class Compiler:
     """Names its draws. It stays the same when other parts of the model are edited."""
     luck: Level = Level.AGENT
     """For whom a draw is made."""
+    sharers: Node | None = None
+    """A group whose members share each draw, as for a variable of that group."""
     is_paired: bool = False
     """Whether it stands in a figure over others, where `own` means something."""
     is_measure: bool = False

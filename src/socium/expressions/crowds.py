@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from socium.errors import SociumError
 from socium.expressions import segments
 from socium.expressions.circles import Circle, luck, plain
 from socium.expressions.compiling import Compiler
@@ -26,10 +27,12 @@ class _Crowd:
     where: Term | None
     others: bool
     is_measure: bool
+    each: Circle | None
+    """Groups that count once, however many members they have."""
 
     @classmethod
     def of(cls, c: Compiler, kind: Kind | None, x: Node, *about: Node | None) -> "_Crowd":
-        among, where, others = about
+        among, where, others, each = about
         circle = Circle.of(c, among)
         if others and others.form != "truth":
             raise Mistake("write others=true to leave the agent itself out.", others)
@@ -41,7 +44,10 @@ class _Crowd:
         readers = {"number": inner.number, "yes_no": inner.truth}
         value = readers[kind](x) if kind else inner.term(x, c.expected)
         chosen = inner.truth(where) if where else None
-        return cls(circle, value, chosen, bool(others and others.value), c.is_measure)
+        units = Circle.of(c, each) if each else None
+        if units and not units.shared:
+            raise Mistake("each= takes a group, as in each=household.", each)
+        return cls(circle, value, chosen, bool(others and others.value), c.is_measure, units)
 
     @property
     def level(self) -> Level:
@@ -50,7 +56,13 @@ class _Crowd:
 
     def term(self, kind: Kind, of: Callable[[Frame], Any], *more: Term) -> Term:
         level = Level.WORLD if self.circle.is_everyone and not self.others else Level.AGENT
-        parts = [self.value, self.where, self.circle.shared, *more]
+        parts = [
+            self.value,
+            self.where,
+            self.circle.shared,
+            self.each.shared if self.each else None,
+            *more,
+        ]
         options = self.value.options * (kind == "category")
         return built(kind, level, of, parts, options).reading(CROWD)
 
@@ -62,8 +74,32 @@ class _Crowd:
         if self.where:
             counted &= self.where.at(level, frame)
         if self.is_measure and self.circle.is_everyone and frame.subgroup is not None:
-            counted &= frame.subgroup
-        return values, counted
+            seen = frame.pairs[0] if level is Level.PAIR and frame.pairs else slice(None)
+            counted &= frame.subgroup[seen]
+        return values, self._once(frame, level, values, counted) if self.each else counted
+
+    def _once(self, frame: Frame, level: Level, values: Any, counted: Any) -> Any:
+        """One member stands for each group, and `others` leaves out the agent's whole group."""
+        assert self.each
+        units, count = self.each.sets(frame)
+        if level is Level.PAIR and frame.pairs:
+            seen, looking = frame.pairs
+            counted = counted & ~(self.others & (units[seen] == units[looking]))
+            keys, order = looking * count + units[seen], np.flatnonzero(counted)
+        else:
+            keys, order = (
+                self.circle.sets(frame)[0] * count + units,
+                np.arange(len(frame))[frame.by_id],
+            )
+            order = order[counted[order]]
+        _, first, which = np.unique(keys[order], return_index=True, return_inverse=True)
+        if (values[order] != values[order[first]][which]).any():
+            raise SociumError(
+                "each= counts a group once, and its members differ in this value. Sum them up "
+                "first, as with sum(x, among=GROUP) or any(x, among=GROUP)."
+            )
+        (once := np.zeros(len(counted), bool))[order[first]] = True
+        return once
 
     def reduced(self, frame: Frame, *reductions: Reduction) -> list[Any]:
         if self.circle.is_network or self.others or self.level is Level.PAIR:
@@ -79,7 +115,7 @@ class _Crowd:
 
     def totals(self, frame: Frame, with_count: bool) -> list[Any]:
         """The sum and the count, for which no pairs need be made."""
-        if self.level is Level.PAIR:
+        if self.level is Level.PAIR or (self.each and (self.others or self.circle.is_network)):
             return self.reduced(frame, segments.sums, lambda _, *sets: segments.counts(*sets))
         values, counted = self.gathered(frame, Level.AGENT)
         values = values if counted.all() else np.where(counted, values, 0)
@@ -102,8 +138,9 @@ def _of_totals(kind: Kind, gives: Kind, work: Callable[..., Any], with_count: bo
         among: Node | None = None,
         where: Node | None = None,
         others: Node | None = None,
+        each: Node | None = None,
     ) -> Term:
-        crowd = _Crowd.of(c, kind, x, among, where, others)
+        crowd = _Crowd.of(c, kind, x, among, where, others, each)
         return crowd.term(gives, lambda f: work(*crowd.totals(f, with_count)[: 1 + with_count]))
 
     return build
@@ -117,8 +154,9 @@ def _of_values(kind: Kind | None, work: Reduction) -> Any:
         among: Node | None = None,
         where: Node | None = None,
         others: Node | None = None,
+        each: Node | None = None,
     ) -> Term:
-        crowd = _Crowd.of(c, kind, x, among, where, others)
+        crowd = _Crowd.of(c, kind, x, among, where, others, each)
         if not kind and crowd.value.kind != "category":
             raise Mistake("this takes a category. For a yes or no, write share(x) > 0.5.", x)
         return crowd.term(crowd.value.kind, lambda frame: crowd.reduced(frame, work)[0])
@@ -137,9 +175,12 @@ def _count(
     among: Node | None = None,
     where: Node | None = None,
     others: Node | None = None,
+    each: Node | None = None,
 ) -> Term:
-    """How many it holds for. Without x, how many there are."""
-    made: Term = _sum(c, x, among=among, where=where, others=others)
+    """How many it holds for. Without x, how many there are. All of these are over everyone, or
+    `among` neighbours or those who share a group or a value. `where` narrows them, others=true
+    leaves the agent out, and each=household counts each such group once."""
+    made: Term = _sum(c, x, among=among, where=where, others=others, each=each)
     return made
 
 
@@ -224,9 +265,10 @@ def _quantile(
     among: Node | None = None,
     where: Node | None = None,
     others: Node | None = None,
+    each: Node | None = None,
 ) -> Term:
     """The value below which that share lies."""
-    crowd, cut = _Crowd.of(c, "number", x, among, where, others), c.number(share)
+    crowd, cut = _Crowd.of(c, "number", x, among, where, others, each), c.number(share)
     if cut.level is not Level.WORLD or (share.form == "number" and not 0 <= share.value <= 1):
         raise Mistake("the share must be one number from 0 to 1.", share)
 
@@ -240,7 +282,7 @@ def _quantile(
 def _someone(c: Compiler, x: Node, *, among: Node | None = None, where: Node | None = None) -> Term:
     """The value of another agent, whom each picks at random. Within a step, it is the same one
     wherever `among` and `where` are the same."""
-    crowd = _Crowd.of(c, None, x, among, where, YES)
+    crowd = _Crowd.of(c, None, x, among, where, YES, None)
     if crowd.level is Level.PAIR and not crowd.circle.is_network:
         raise Mistake("someone takes own() only among neighbours.")
     key = f"someone {among.text if among else ''}"

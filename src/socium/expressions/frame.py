@@ -28,6 +28,8 @@ class Frame:
     """Inside a figure over others: each other, and the agent who looks at it."""
     subgroup: Mask | None = None
     """Those whom a measure is about, if not everyone."""
+    has_ended: bool = False
+    """Whether the state's past holds this step already."""
     _kept: dict[str, tuple[Collection[str], Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -18,7 +18,7 @@ _OTHER_NAMES = {
     "expit": "logistic", "ln": "log", "int": "floor", "random": "uniform", "rand": "uniform",
     "bernoulli": "chance", "randint": "integer", "choice": "choose", "categorical": "choose",
     "softmax": "logit", "argmax": "best", "coalesce": "otherwise", "isnan": "missing",
-    "mode": "commonest", "prev": "before", "previous": "before", "lag": "before",
+    "mode": "commonest", "prev": "lag", "previous": "lag", "rolling": "recent",
 }  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 
-from socium.expressions import arithmetic, chances, crowds, hearsay, queues
+from socium.expressions import arithmetic, chances, crowds, hearsay, queues, recall
 from socium.expressions.functions import FUNCTIONS
 
 __all__ = ["FUNCTIONS", "reference"]
@@ -11,6 +11,7 @@ _TOPICS = {
     "own values": arithmetic,
     "over others": crowds,
     "queues": queues,
+    "the past": recall,
     "draws": chances,
     "words": hearsay,
 }

@@ -1,6 +1,7 @@
 """Lining agents up, for ranks and for whatever is too scarce for all."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def _rank(c: Compiler, x: Node, *, among: Node | None = None, where: Node | None
     return _lined_up(c, among, where, [plain(c).number(x)], _ranks)
 
 
-@function("ahead", "number", "the total of {x} ahead of the agent in a queue of {who}")
+@function("ahead", "number", "the total of {x} ahead of the agent in a random queue of {who}")
 def _ahead(
     c: Compiler,
     x: Node,
@@ -68,8 +69,9 @@ def _ahead(
     return _lined_up(c, among, where, keys, segments.earlier_sums, plain(c).number(x))
 
 
-@function("pick", "yes_no", "the agent is one of {n} picked at random from {who}")
+@function("pick", "yes_no", "the agent is in a random pick of {n} from {who}")
 def _pick(c: Compiler, n: Node, *, among: Node | None = None, where: Node | None = None) -> Term:
     """Yes for exactly n agents at random, or for n in each group."""
     place = _lined_up(c, among, where, [luck(plain(c))], _ranks)
-    return combined("yes_no", lambda own, most: own <= most + 1e-9, place, plain(c).number(n))
+    most = (plain(c) if among else replace(plain(c), luck=Level.WORLD)).number(n)
+    return combined("yes_no", lambda own, count: own <= count + 1e-9, place, most)

@@ -14,7 +14,8 @@ Kind = Literal["yes_no", "number", "category"]
 KINDS: dict[Kind, str] = {"yes_no": "a yes or no", "number": "a number", "category": "a category"}
 
 # Besides declared names, a term may read these. No name can be spelt so.
-CHANCE, MESSAGES, OPENING, CROWD = "(chance)", "(messages)", "(opening)", "(crowd)"
+CHANCE, MESSAGES, OPENING = "(chance)", "(messages)", "(opening)"
+CROWD, PAST, OBSERVED = "(crowd)", "(past)", "(observed)"
 
 
 class Level(IntEnum):

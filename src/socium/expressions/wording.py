@@ -23,8 +23,8 @@ _BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT, "
 _EXTRAS = {
     "among": ", one draw for {}",
     "decimals": " to {} decimals",
-    "default": "; otherwise {}",
-    "order": ", served by {}",
+    "default": ", and {} for any other",
+    "order": ", with the lowest {} first",
     "phrase": " with {}",
     "within": " in the last {} steps",
 }
@@ -33,7 +33,13 @@ _EXTRAS = {
 def figure(value: float) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "nothing" if value != value else f"{value:,.10g}"
+    return "no value" if value != value else f"{value:,.10g}"
+
+
+def is_clause(node: Node) -> bool:
+    if node.form == "call":
+        return called(node).gives == "yes_no"
+    return node.form in ("compare", "in", "and", "or", "not")
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,14 @@ class Words:
 
     def condition(self, node: Node, within: int = _IF) -> str:
         """As a clause."""
-        return f"{self(node)} is yes" if node.form in ("name", "field") else self(node, within)
+        return self(node, within) if is_clause(node) else f"{self(node, _PHRASE)} is yes"
+
+    def number(self, node: Node, within: int) -> str:
+        """A clause that stands where a number would."""
+        if is_clause(node):
+            return f"(1 if {self(node)}, else 0)"
+        is_signed = node.form == "minus" and node.parts[0].form == "number"
+        return self(node, _IF if is_signed and within == _WORD else within)
 
     def _said(self, node: Node) -> tuple[str, int]:
         parts = node.parts
@@ -63,12 +76,15 @@ class Words:
                 return f"{owner} {node.value[1]}", _WORD
             case "arithmetic":
                 own, sign = _BINDING[node.value], _SIGNS.get(node.value, node.value)
-                left, right = self(parts[0], own + (own == _POWER)), self(parts[1], own + 1)
+                left, right = (
+                    self.number(parts[0], own + (own == _POWER)),
+                    self.number(parts[1], own + 1),
+                )
                 return f"{left} {'modulo' if sign == '%' else sign} {right}", own
             case "minus":
                 return _SIGNS["-"] + self(parts[0], _WORD), _MINUS
-            case "not" if parts[0].form in ("name", "field"):
-                return f"{self(parts[0])} is no", _COMPARE
+            case "not" if not is_clause(parts[0]):
+                return f"{self(parts[0], _PHRASE)} is no", _COMPARE
             case "not":
                 return f"it is not so that {self(parts[0], _COMPARE)}", _NOT
             case "and" | "or":
@@ -86,52 +102,57 @@ class Words:
                 return f"{then} if {condition}; otherwise {self(parts[2])}", _IF
             case "table":
                 pairs = zip(parts[::2], parts[1::2], strict=True)
-                return ", ".join(f"{self(k)} has {self(v, _SUM)}" for k, v in pairs), _WORD
+                return ", ".join(f"{self(v, _SUM)} for {self(k)}" for k, v in pairs), _WORD
             case "list":
                 return ", ".join(map(self, parts)), _IF
         return self._call(node), _PHRASE
 
     def _call(self, node: Node) -> str:
-        function = called(node)
-        (bound := function.bound(node)).apply_defaults()
-        given: dict[str, Any] = dict(bound.arguments)
-        if "options" in given:
-            options = dict(given["options"])
-            given["among"] = options.pop("among", None)
-            keys = (Node("name", name, name) for name in options)
-            flat = tuple(part for pair in zip(keys, options.values(), strict=True) for part in pair)
-            given["options"] = given.pop("table") or Node("table", None, "", flat)
-        said, is_clause = {}, function.words.endswith((", {x}", "whom {x}"))
+        """Each argument is worded once, and so is taken out of `given` when it is."""
+        function, given, said = called(node), _arguments(node), {}
+        among = given.pop("among", None)
         if "{who}" in function.words:
-            conditions = [
-                given.pop("where", None),
-                given.pop("x") if node.value == "count" else None,
-            ]
-            others = given.pop("others", None)
-            said["who"] = self._who(given.pop("among"), conditions, bool(others and others.value))
+            counted = given.pop("x") if node.value == "count" else None
+            others, conditions = given.pop("others", None), [given.pop("where"), counted]
+            said["who"] = self._who(among, conditions, bool(others and others.value))
+            if each := given.pop("each", None):
+                said["who"] += f", counting each {self._unit(each)} once"
+        elif among:
+            said["among"] = EVERYONE if among.value == EVERYONE else f"each {self._unit(among)}"
+        if function.words.endswith((", {x}", "whom {x}")):
+            said["x"] = self.condition(given.pop("x"), _NOT)
         for name, own in given.items():
-            if isinstance(own, tuple):
-                said[name] = " and ".join(self(part, _SUM) for part in own)
-            elif own and not (is_clause and name == "x"):
-                said[name] = self(own, _WORD if f"{{{name}}} " in function.words else _SUM)
-        if is_clause:
-            said["x"] = self.condition(given["x"], _NOT)
-        if "among" in said:
-            said["among"] = "everyone" if said["among"] == EVERYONE else f"each {said['among']}"
-        extras = (_EXTRAS[name].format(own) for name, own in said.items() if name in _EXTRAS)
+            if own:
+                parts = own if isinstance(own, tuple) else [own]
+                said[name] = " and ".join(self.number(part, _WORD) for part in parts)
+        extras = (words.format(said[name]) for name, words in _EXTRAS.items() if name in said)
         return function.words.format(**said) + "".join(extras)
+
+    def _unit(self, among: Node) -> str:
+        return str(among.value[1]) if among.form == "field" else self(among)
 
     def _who(self, among: Node | None, conditions: list[Node | None], others: bool) -> str:
         other = "other " * others
         if not among or among.value == EVERYONE:
             who = f"all {other}agents"
         elif among.value in NEIGHBOURS:
-            who = "the agent's neighbours"
+            who = "the agent's network neighbours"
         elif among.form == "name" and among.value in self.groups:
             who = f"the {other}members of the agent's {self(among)}"
         else:
-            own = among.value[1] if among.form == "field" else self(among, _SUM)
-            who = f"the {other}agents with the same {own}"
+            who = f"the {other}agents with the same {self._unit(among)}"
         given = [own for own in conditions if own and own is not YES]
         held = " and ".join(self.condition(own, _AND) for own in given)
         return f"{who.removeprefix('all ')} for whom {held}" if given else who
+
+
+def _arguments(call: Node) -> dict[str, Any]:
+    """By name. Options that are given as arguments become a table."""
+    (bound := called(call).bound(call)).apply_defaults()
+    given = dict(bound.arguments)
+    if "options" in given:
+        options = dict(given["options"])
+        given["among"] = options.pop("among", None)
+        flat = tuple(part for n, own in options.items() for part in (Node("name", n, n), own))
+        given["options"] = given.pop("table") or Node("table", None, "", flat)
+    return given

@@ -92,6 +92,8 @@ def _of_cells(cells: Sequence[CellResult]) -> str:
         for c in ends
     )
     said = f"{title(cells[0])}. Over {len(cells)} cells it runs from {low} to {high}."
+    if ends[0].value == ends[1].value:
+        said = f"{title(cells[0])}. In each of {len(cells)} cells it is {_value(ends[0])}."
     if cells[0].control:
         up, down = (sum(sign * (cell.value or 0) > 0 for cell in cells) for sign in (1, -1))
         clear = sum(not wording.spans_zero(cell) for cell in cells)
@@ -113,7 +115,8 @@ def _where(cells: Sequence[CellResult], key: str) -> str:
     sides = defaultdict[str, list[object]](list)
     for cell in cells:
         side = "clearly higher" if (cell.value or 0) > 0 else "clearly lower"
-        sides["not told from zero" if wording.spans_zero(cell) else side].append(cell.labels[key])
+        unclear = "without an interval" if cell.low is None else "not told from zero"
+        sides[unclear if wording.spans_zero(cell) else side].append(cell.labels[key])
     parts = (f"{side} at {listed(labels, MOST_NAMED)}" for side, labels in sides.items())
     return f" By {key_name(key)}: {'; '.join(parts)}."
 

@@ -8,6 +8,7 @@ from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.measures import Endpoint
+from socium.errors import listed
 from socium.workflows.results import Comparison, Results
 
 PAIRING = (
@@ -104,6 +105,10 @@ def findings(
         if len(shown) < len(together):
             said += f" Those are the {len(shown)} largest shares of {len(together)}."
         sentences.append(f'"{topic}" {said}' if topic and len(ends) > 1 else said)
+    if rest := [together[0].measure.topic or together[0].name for together in topics.values()][
+        MOST_TOPICS:
+    ]:
+        sentences.append(f"The tables also give {listed(rest)}.")
     if comparison and not aimed and ends and NOT_REACHED in effects_on(comparison, ends[0]):
         sentences.insert(1, _spillover(ends[0], comparison))
     return sentences

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from socium.engine.interventions import Intervention
 from socium.engine.items import parts
+from socium.engine.measures import endpoints
 from socium.engine.networks import NetworkSpec
 from socium.engine.state import ALIVE
 from socium.expressions.syntax import read
-from socium.expressions.wording import Words, figure
+from socium.expressions.wording import Words, figure, is_clause
 from socium.scenarios.custom.outline import Outline, Slot
 from socium.scenarios.custom.situation import filled
 from socium.scenarios.custom.spec import ACTED, Changes, CustomParams, Group, Variable
@@ -35,7 +36,8 @@ def in_words(outline: Outline, parameters: Mapping[str, float]) -> list[str]:
 
 def changes_in_words(outline: Outline, change: Intervention) -> str:
     values = dict(parse(Changes, change.args, "args"))
-    return " ".join(_Account(outline).setting(outline.setting(values, "args", "change")).split())
+    said = _Account(outline).setting(outline.setting(values, "args", "change"))
+    return " ".join("; and ".join(said).split())
 
 
 def rule_told(outline: Outline, parameters: Mapping[str, float]) -> str:
@@ -66,7 +68,7 @@ class _Account:
             yield f"The model, in its author's words: {model.about}"
         for name, value in parameters.items():
             yield f"Parameter: {self.called(name)} is {figure(value)}."
-        for name, variable in outline.variables.items():
+        for name, variable in (model.agents | model.world).items():
             owner = "The world" if name in model.world else "Each agent"
             yield f"{owner} has {self.variable(name, variable)}."
         if ALIVE in model.agents:
@@ -75,21 +77,28 @@ class _Account:
             yield f"Agents have neighbours in {_network(model.network)}."
         for name, group in model.groups.items():
             yield f"Each agent is in one {self.called(name)}: {self.group(group)}."
+            for own, variable in (group.variables or {}).items():
+                yield f"Each {name} has {self.variable(own, variable)}."
         for name in model.formulas:
             yield f"Definition: {self.called(name)} is {self.value(outline.definitions[name])}."
         yield from self.deciding()
-        for number, update in enumerate(outline.updates, start=1):
-            lead = ""
-            if update.when:
-                word = "if" if update.when.is_world else "where"
-                lead = f"{word} {self.words.condition(update.when.node)}: "
-            yield f"Update {number}: {lead}{self.setting(update.values)}."
-        for name, (slot, where) in outline.tallies.items():
+        for number, update in enumerate(outline.updates):
+            lead = f"Update {number}"
+            if when := update.when:
+                whom = "if" if when.is_world else f"for each {when.group or 'agent'} where"
+                lead += f", {whom} {self.words.condition(when.node)}"
+            first, *rest = self.setting(update.values)
+            yield f"{lead}: {first}."
+            yield from (f"With update {number}, at the same time: {own}." for own in rest)
+        for measure, (slot, where) in zip(outline.measures, outline.tallies.values(), strict=True):
             of = self.words(slot.node)
-            if not _is_summary(slot) and outline.kind_of(slot.node) == "yes_no":
-                of = f"the share for whom {self.words.condition(slot.node)}"
-            among = f", among those for whom {self.words.condition(where.node)}" if where else ""
-            yield f"Measure {name!r}: {of}{among}."
+            if outline.kind_of(slot.node) == "yes_no":
+                lead = "1 if" if _is_summary(outline, slot) else "the share for whom"
+                of = f"{lead} {self.words.condition(slot.node)}"
+            among = f", only where {self.words.condition(where.node)}" if where else ""
+            label = f" ({measure.label})" * bool(model.measures[measure.name].label)
+            ends = (f"{e.name!r} is {e.label}" for e in endpoints([measure]) if e.over != "last")
+            yield ". ".join([f"Measure {measure.name!r}{label}: {of}{among}", *ends]) + "."
         if outline.reward:
             yield f"A learned policy seeks to raise {self.value(outline.reward)}."
 
@@ -111,23 +120,20 @@ class _Account:
             if part.name in outline.rules:
                 yield f"The rule answers {self.rule(part.name)}."
         if outline.acting:
-            yield "No decision counts as a no, and leaves unchanged what would be set from it."
+            yield "An agent who does not decide has said no, and has given no other answer."
 
     def called(self, name: str) -> str:
         meaning = self.model.meanings.get(name)
         return name + (f" ({meaning.rstrip('.')})" if meaning else "")
 
     def value(self, slot: Slot) -> str:
-        is_condition = slot.node.form in ("compare", "in", "and", "or", "not") or (
-            slot.node.form == "call" and self.outline.kind_of(slot.node) == "yes_no"
-        )
-        return "yes if " * is_condition + self.words(slot.node)
+        return "yes if " * is_clause(slot.node) + self.words(slot.node)
 
     def rule(self, name: str) -> str:
         return self.value(self.outline.rules[name])
 
-    def setting(self, values: Mapping[str, Slot]) -> str:
-        return "; and ".join(f"{n} becomes {self.value(s)}" for n, s in values.items())
+    def setting(self, values: Mapping[str, Slot]) -> list[str]:
+        return [f"{name} becomes {self.value(slot)}" for name, slot in values.items()]
 
     def variable(self, name: str, own: Variable) -> str:
         kind = {"yes_no": "yes or no", "number": f"a {'whole ' * (own.type == 'whole')}number"}.get(
@@ -139,16 +145,25 @@ class _Account:
         return f"{self.called(name)}, {kind}{f' kept {kept}' * bool(kept)}. It starts as {start}"
 
     def group(self, own: Group) -> str:
-        said = f"{own.count:,} groups of equal size" if own.count else f"groups of {own.size}"
+        said = f"{own.count:,} groups of equal size" if own.count else f"groups of up to {own.size}"
         if own.sizes:
             shares = ((size, share / sum(own.sizes.values())) for size, share in own.sizes.items())
             said = f"groups of {', '.join(f'{size} ({share:.0%})' for size, share in shares)}"
         alike = f" among those alike in {self.words(read(own.by))}" if own.by else ""
-        return f"{said}, formed at random{alike}, {'anew at each step' if own.renewed else 'once'}"
+        when = "anew at each step" if own.renewed else "at the start"
+        return f"{said}, formed at random{alike}, {when}"
 
 
-def _is_summary(slot: Slot) -> bool:
-    return slot.node.form == "call" and slot.node.value in ("any", "all") and not slot.node.named
+def _is_summary(outline: Outline, slot: Slot) -> bool:
+    """Whether it is plainly one value for all."""
+    if slot.node.form == "call" and slot.node.value in ("any", "all"):
+        return "among" not in dict(slot.node.named)
+    names = slot.node.values("name")
+    return (
+        bool(names)
+        and all(outline.sections.get(name) in (None, "world", "parameters") for name in names)
+        and not slot.node.values("field")
+    )
 
 
 def _network(network: NetworkSpec) -> str:

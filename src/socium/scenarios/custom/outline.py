@@ -1,5 +1,6 @@
 """All that follows from a model's text alone, without its agents or signals."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ from socium.engine.items import Choice, Item, Number
 from socium.engine.measures import Measure
 from socium.engine.state import ALIVE
 from socium.errors import SociumError, suggest
+from socium.expressions import recall
 from socium.expressions.language import FUNCTIONS
 from socium.expressions.syntax import Node, read
 from socium.expressions.terms import Kind
@@ -34,6 +36,13 @@ class Slot:
     kind: Kind | None = None
     options: tuple[str, ...] = ()
     is_world: bool = False
+    group: str | None = None
+    """Whose members share its draws."""
+
+    @cached_property
+    def has_none(self) -> bool:
+        """Whether its author means it to be missing at times."""
+        return any(value != value for value in self.node.values("number"))
 
     @property
     def node(self) -> Node:
@@ -50,7 +59,14 @@ class Outline:
     def __init__(self, model: CustomParams) -> None:
         self.model = model
         self.sections = dict(model.declared())
-        self.variables = model.agents | model.world
+        self.owners = {
+            name: group for group, own in model.groups.items() for name in own.variables or ()
+        }
+        """The group of each variable that belongs to one."""
+        shared = {
+            name: (model.groups[own].variables or {})[name] for name, own in self.owners.items()
+        }
+        self.variables = model.agents | shared | model.world
         self._kinds: dict[str, Kind] = {"step": "number", ACTED: "yes_no"}
         if (size := sum(1 for slot in self.slots for _ in slot.node.walk())) > MOST_NODES:
             raise SociumError(
@@ -82,6 +98,8 @@ class Outline:
             keys = node.parts[0].parts[:1] if node.parts else ()
             return "number" if keys and keys[0].form == "number" else "category"
         sides = node.parts[::2] if node.form == "if" else node.parts * (node.form == "call")
+        if node.form == "call" and node.value == "lag":
+            sides = node.parts[:1]
         if node.form == "call" and node.value == "lookup":
             sides = tuple(part for table in node.parts[1:2] for part in table.parts[1::2])
         kinds = {self.kind_of(side, depth + 1) for side in sides}
@@ -171,17 +189,19 @@ class Outline:
                     _slot(f"updates.{index}.when", update.when, "update", "yes_no"),
                     key=f"when {values[min(values)].key}",
                     is_world=any(slot.is_world for slot in values.values()),
+                    group=min((slot.group for slot in values.values() if slot.group), default=None),
                 )
             found.append(Change(when, values))
         return found
 
     def setting(self, values: Mapping[str, str], place: str, role: Role) -> dict[str, Slot]:
         for name in values:
-            if name not in self.variables:
+            group = self.model.groups.get(name)
+            if name not in self.variables and not (group and not group.renewed):
                 hint = suggest(name, self.variables)
                 if name in self.sections:
                     hint = f"It is declared in {self.sections[name]}."
-                raise SociumError(f"{place}: {name!r} is no variable in agents or world. {hint}")
+                raise SociumError(f"{place}: {name!r} is no variable. {hint}")
         return {
             name: replace(self._giving(name, "", text, role), place=f"{place}.{name}")
             for name, text in values.items()
@@ -214,6 +234,20 @@ class Outline:
             self.reward,
         ]
         return [*dict.fromkeys(filter(None, found))]
+
+    @cached_property
+    def recalled(self) -> dict[str, int]:
+        """How many steps of each variable's past are kept."""
+        spans = recall.reach(node for slot in self.slots for node in slot.node.walk())
+        return {name: span for name, span in spans.items() if name in self.variables}
+
+    @cached_property
+    def seen_by_measures(self) -> list[Slot]:
+        """Observations and renewed groups that must outlast the step's updates."""
+        renewed = [name for name, own in self.model.groups.items() if own.renewed]
+        passing = [*renewed, *(n for n, section in self.sections.items() if section == "observes")]
+        names = self.names_in("measure")
+        return [_slot(f"{self.sections[n]}.{n}", n, "update") for n in passing if n in names]
 
     def read_by(self, slots: Iterable[Slot]) -> list[Node]:
         """Their every node, and those of the formulas and observations that they name."""
@@ -259,7 +293,8 @@ class Outline:
                 "call",
                 "share",
             )
-            label = own.label or name.replace("_", " ")
+            # Findings put "the" before it.
+            label = re.sub(r"(?i)^the (?=.)", "", own.label or name.replace("_", " "))
             yield Measure(
                 name,
                 label[:1].upper() + label[1:],
@@ -269,8 +304,8 @@ class Outline:
 
     def _giving(self, name: str, place: str, text: str, role: Role) -> Slot:
         kind, is_world = self.kind(name), name in self.model.world
-        key = f"{role} {name}"
-        return Slot(f"scenario.{place}", text, role, key, kind, self.options(name), is_world)
+        about = kind, self.options(name), is_world, self.owners.get(name)
+        return Slot(f"scenario.{place}", text, role, f"{role} {name}", *about)
 
     def _kind_declared(self, name: str, depth: int) -> Kind:
         model = self.model

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from socium.errors import SociumError, Withheld
+from socium.expressions import recall
 from socium.expressions.compiling import Compiler
 from socium.expressions.frame import Frame
-from socium.expressions.syntax import Mistake
+from socium.expressions.syntax import Mistake, Node, read
 from socium.expressions.terms import (
     CHANCE,
     MESSAGES,
+    OBSERVED,
     OPENING,
+    PAST,
     Level,
     Term,
-    as_it_was,
     built,
     is_missing,
 )
@@ -29,7 +31,6 @@ from socium.scenarios.custom.outline import Outline, Role, Slot
 from socium.scenarios.custom.spec import ACTED
 
 MISTAKES_SHOWN = 10
-OBSERVED = "(observed)"
 _KEEP = "Keep it in a variable, by an update, and read that."
 _BARRED: dict[str, tuple[tuple[Role, ...], str]] = {
     CHANCE: (("measure",), f"a measure makes no draw, and this does. {_KEEP}"),
@@ -41,10 +42,11 @@ _BARRED: dict[str, tuple[tuple[Role, ...], str]] = {
         ("start", "seen", "rule", "change", "measure"),
         f"before() belongs in an update. {_KEEP}",
     ),
+    PAST: (("start", "change"), f"lag() and recent() are not known here. {_KEEP}"),
     OBSERVED: (
-        ("start", "change", "measure"),
-        "this reads an observation or a renewed group, which exist only while agents decide and "
-        "updates follow. Move it to formulas, and list its name in observes.",
+        ("start", "change"),
+        "this reads an observation or a renewed group, which exist only once agents decide. Move "
+        "it to formulas, and list its name in observes.",
     ),
 }
 
@@ -111,6 +113,7 @@ class Program:
         reads = {
             n: sorted(self.term(s).reads & slots.keys()) if s else [] for n, s in slots.items()
         }
+        reads |= {name: [group, *reads[name]] for name, group in outline.owners.items()}
         try:
             return list(TopologicalSorter(reads).static_order())
         except CycleError as error:
@@ -138,9 +141,9 @@ class Program:
         section, kind = outline.sections.get(name), outline.kind(name)
         if section in ("formulas", "observes"):
             made = _kept(name, self.term(outline.definitions[name], depth + 2))
-            return made if section == "formulas" else as_it_was(made).reading(OBSERVED)
+            return made if section == "formulas" else recall.as_seen(name, made)
         if section == "groups" and outline.model.groups[name].renewed:
-            return as_it_was(_kept(name, self.group(name, depth + 2))).reading(OBSERVED)
+            return recall.as_seen(name, _kept(name, self.group(name, depth + 2)))
         if name == ACTED and outline.model.actions:
             return Term(kind, Level.AGENT, self.acted).reading(*outline.model.actions)
         readers: dict[str | None, tuple[Level, Callable[[Frame], Any]]] = {
@@ -151,7 +154,8 @@ class Program:
             "actions": (Level.AGENT, lambda f: f.actions[name]),
             "step": (Level.WORLD, lambda f: np.float64(f.scenario._step)),
         }
-        if not (found := readers.get(name if name == "step" else section)):
+        section = "step" if name == "step" else "agents" if name in outline.owners else section
+        if not (found := readers.get(section)):
             return None
         level, of = found
         made = Term(kind, level, of, outline.options(name), frozenset([name]))
@@ -184,6 +188,9 @@ class Program:
     def is_category(self, name: str) -> bool:
         return name in self.outline.sections and self.outline.kind(name) == "category"
 
+    def is_variable(self, name: str) -> bool:
+        return name in self.outline.variables
+
     def levels(self) -> set[str]:
         return self.outline.levels
 
@@ -201,6 +208,7 @@ class Program:
             self,
             slot.key,
             luck=Level.WORLD if slot.is_world else Level.AGENT,
+            sharers=read(slot.group) if slot.group and not slot.is_world else None,
             is_measure=slot.role == "measure",
             depth=depth,
         )
@@ -217,10 +225,18 @@ class Program:
             )
         for mark, (roles, reason) in _BARRED.items():
             if mark in made.reads and slot.role in roles:
-                raise Mistake(reason)
+                raise Mistake(reason, self._culprit(slot, mark))
         if early := [name for name in self._undecided(slot) if name in made.reads]:
             raise Mistake(f"this reads the action {early[0]!r} before it is decided. {_KEEP}")
         return made
+
+    def _culprit(self, slot: Slot, mark: str) -> Node | None:
+        """The name through which it reads something."""
+        for node in (node for node in slot.node.walk() if node.form == "name"):
+            is_compiled = self.outline.definitions.get(node.value) in self._terms
+            if is_compiled and (own := self.named(node.value, 0)) and mark in own.reads:
+                return node
+        return None
 
     def _undecided(self, slot: Slot) -> list[str]:
         actions = list(self.outline.model.actions)

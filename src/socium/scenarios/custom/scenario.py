@@ -15,6 +15,7 @@ from socium.engine.measures import Measure
 from socium.engine.scenario import Outcomes, Say, Scenario, View
 from socium.engine.state import Mask, State
 from socium.errors import SociumError
+from socium.expressions import recall
 from socium.expressions.frame import Frame
 from socium.expressions.terms import Level
 from socium.population.roster import Roster
@@ -94,11 +95,14 @@ class Custom(Scenario[CustomParams]):
         for update in self.outline.updates:
             chosen = self.program.value(update.when, frame) if update.when else np.True_
             frame = changing.changed(self.program, frame, update.values, chosen)
-        return frame.state
+        seen = {own.text: self.program.value(own, opening) for own in self.outline.seen_by_measures}
+        return recall.recorded(recall.with_seen(frame.state, seen), self.outline.recalled)
 
     def outcomes(self, state: State, actions: Actions) -> Outcomes:
         whole, everyones, chosen = state.part_of or (state, actions, None)
-        frame = replace(self._frame(whole, Draws(0, 0, 0)), actions=everyones, subgroup=chosen)
+        frame = self._frame(
+            whole, Draws(0, 0, 0), actions=everyones, subgroup=chosen, has_ended=True
+        )
         found = {}
         for name, (slot, where) in self.outline.tallies.items():
             counted: Any = self.program.value(where, frame) if where else np.True_
@@ -133,7 +137,7 @@ class Custom(Scenario[CustomParams]):
 
     def _reward(self, state: State, actions: Actions, draws: Draws) -> Floats:
         assert self.outline.reward
-        frame = replace(self._frame(state, draws), actions=actions, opening=self._opening)
+        frame = self._frame(state, draws, actions=actions, opening=self._opening, has_ended=True)
         gains = np.broadcast_to(self.program.value(self.outline.reward, frame), len(state))
         return np.where(np.isfinite(gains), gains, 0)
 
@@ -143,9 +147,9 @@ class Custom(Scenario[CustomParams]):
         program = self.program
         return frame.kept(name, program.term(slot).reads, lambda: program.value(slot, frame))
 
-    def _frame(self, state: State, draws: Draws) -> Frame:
+    def _frame(self, state: State, draws: Draws, **more: Any) -> Frame:
         # A strong reference would form a circle, and keep each step's arrays until a collection.
-        return Frame(proxy(self), self.params.parameters, state, draws)
+        return Frame(proxy(self), self.params.parameters, state, draws, **more)
 
     def _opened(self, state: State, draws: Draws) -> Frame:
         if self._opening is None or self._opening.state is not state:
@@ -170,7 +174,7 @@ def _subclass(written: str) -> type[Custom]:
         "_programs": WeakKeyDictionary(),
         "changeable": tuple(name for name in model.parameters if name in elsewhere | ruling),
         "rule_only": tuple(name for name in model.parameters if name in ruling - elsewhere),
-        "labels": {name: own for name in model.agents if (own := outline.options(name))},
+        "labels": {n: own for n in (*model.agents, *outline.owners) if (own := outline.options(n))},
     }
     optional = {"rule": has_rule, "explain": bool(outline.rules), "reward": bool(outline.reward)}
     parts |= {name: getattr(Custom, f"_{name}") for name, given in optional.items() if given}

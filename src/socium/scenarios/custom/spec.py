@@ -139,6 +139,9 @@ class Variable(_Valued):
         return self
 
 
+Variables = dict[str, Annotated[Variable, BeforeValidator(_short_for("start"))]]
+
+
 class Action(_Valued):
     """What an agent decides at each step."""
 
@@ -169,18 +172,25 @@ class Action(_Valued):
 class Group(_Part):
     """Agents put together at random, such as households. Give one of size, sizes and count."""
 
-    size: int | None = Field(None, ge=1, le=10**9, description="Members of each.")
+    size: int | None = Field(
+        None, ge=1, le=10**9, description="Members of each; the last has the rest."
+    )
     sizes: dict[Annotated[int, Field(ge=1, le=10**6)], Annotated[float, Field(gt=0)]] | None = (
         Field(None, min_length=1, max_length=1000, description="The share of groups of each size.")
     )
     count: int | None = Field(None, ge=1, le=10**9, description="How many, of equal size.")
     by: Expression | None = Field(None, description="What members share, as in persona.state.")
     renewed: bool | None = Field(None, description="Whether they form anew at each step.")
+    variables: Variables | None = Field(
+        None, max_length=MOST_NAMES, description="With one value for each, as a bank's reserves."
+    )
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if sum(map(bool, (self.size, self.sizes, self.count))) != 1:
             raise ValueError("give one of size, sizes and count.")
+        if self.renewed and self.variables:
+            raise ValueError("a group that is renewed keeps no variables.")
         return self
 
 
@@ -218,13 +228,10 @@ class Tally(_Part):
     """Tracked after each step. `name: EXPRESSION` is short for `name: {of: EXPRESSION}`."""
 
     of: Expression = Field(description="A value for each agent is averaged.")
-    where: Expression | None = Field(None, description="Whom to average over.")
-    label: Words | None = None
+    where: Expression | None = Field(None, description="Whom to average over, or at which steps.")
+    label: Words | None = Field(None, description="A noun, with any unit: 'Mean use, in kWh'.")
     over: list[Over] | None = Field(None, min_length=1, description="Endpoints. Default: last.")
-    share: bool | None = Field(None, description="Whether it is shown as a percentage.")
-
-
-Variables = dict[str, Annotated[Variable, BeforeValidator(_short_for("start"))]]
+    share: bool | None = Field(None, description="Whether it lies from 0 to 1, as a percentage.")
 
 
 def _named(about: str) -> Any:
@@ -245,7 +252,7 @@ class CustomParams(Section):
     groups: dict[str, Group] = _named("Such as households. Use one as in among=household.")
     formulas: dict[str, Expression] = _named("Names for expressions, always at current values.")
     observes: Annotated[dict[str, Expression], BeforeValidator(_by_name)] = _named(
-        "What an agent sees as it decides. Updates read these as they were then."
+        "What an agent sees as it decides. Updates and measures read them as they were."
     )
     situation: list[Annotated[Sentence, BeforeValidator(_short_for("say"))]] = Field(
         [], max_length=MOST_NAMES, description="How that reads. Default: a line for each."
@@ -264,7 +271,9 @@ class CustomParams(Section):
         """Each name with its section. What is observed under its own name is declared elsewhere."""
         sections = ("parameters", "agents", "world", "groups", "formulas", "actions")
         found = [(name, section) for section in sections for name in getattr(self, section)]
-        return found + [(n, "observes") for n, own in self.observes.items() if own.strip() != n]
+        for group, own in self.groups.items():
+            found += [(name, f"groups.{group}.variables") for name in own.variables or ()]
+        return found + [(n, "observes") for n, text in self.observes.items() if text.strip() != n]
 
     @model_validator(mode="after")
     def _names_are_its_own(self) -> Self:
