@@ -14,6 +14,7 @@ from socium.expressions import language
 from socium.population.roster import Roster
 from socium.scenarios import SCENARIOS, scenario_named
 from socium.scenarios.custom.spec import CUSTOM, CustomParams
+from socium.schema import of_kind
 from socium.study_state.spec import PYTHON, StudySpec, read_spec
 
 _MODEL, _FUNCTIONS = f"scenario.{CUSTOM}", "functions"
@@ -57,10 +58,11 @@ def section_schema(name: str) -> dict[str, Any]:
 
 def scenario_schema(section: Mapping[str, Any]) -> dict[str, Any]:
     """A built-in scenario's parameters, and what interventions can do to it."""
-    scenario = scenario_named(section)
-    schema: Any = scenario.Params.model_json_schema()
+    scenario = (
+        scenario_named(section) if len(section) > 1 else of_kind(SCENARIOS, section, "scenario")
+    )
     return {
-        "parameters": f"See the section {_MODEL}." if section["kind"] == CUSTOM else schema,
+        "parameters": scenario.Params.model_json_schema(),
         "changeable": scenario.changeable,
         "operations": {name: a.model_json_schema() for name, a in scenario.operations().items()},
         "sentences": scenario.sentences,

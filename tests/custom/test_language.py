@@ -1,7 +1,9 @@
 """What expressions give, against plain Python, NumPy and SciPy."""
 
+import re
 import statistics
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -203,6 +205,11 @@ def test_operators_mean_what_they_mean_in_python(text):
     assert found.tolist() == pytest.approx(
         [float(eval(text, {"a": x, "b": y})) for x, y in zip(a, b, strict=True)]
     )
+
+
+def test_the_manual_names_every_function():
+    manual = (Path(__file__).parents[2] / "docs" / "custom.md").read_text("utf-8")
+    assert FUNCTIONS.keys() <= {*re.findall(r"\w+", " ".join(re.findall("`([^`\n]+)`", manual)))}
 
 
 def test_nothing_holds_of_a_missing_value():

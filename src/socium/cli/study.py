@@ -13,7 +13,7 @@ from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.study_state import editing
 from socium.study_state.policies import train_study
-from socium.study_state.schemas import scenario_schema
+from socium.study_state.schemas import scenario_schema, section_schema
 from socium.study_state.spec_files import dump, load_file, read_settings
 from socium.tables.filters import read_filter
 from socium.workflows import examples
@@ -118,6 +118,15 @@ def _train(
             lambda: status.update(f"Episode {next(done)}"),
         )
     return _edited(trained)
+
+
+@command(app, "functions")
+def _functions(home: Home) -> Output:
+    """List the functions that a custom model's expressions can call."""
+    found = section_schema("functions")
+    return Output(
+        found, [table([topic.capitalize(), ""], own.items()) for topic, own in found.items()]
+    )
 
 
 @command(app, "scenario")
