@@ -40,7 +40,9 @@ class Parameter(Record):
         return {
             "pinned down": f"Values {span} fit about as well.",
             "not pinned down": f"The data do not pin it down: within the bounds {bounds}, values "
-            f"{span} fit about as well" + f", as {others} makes up for it" * bool(others) + ".",
+            f"{span} fit about as well"
+            + f", with a change in {others} to make up for it" * bool(others)
+            + ".",
             "at a bound": f"It lies at a bound ({bounds}), so the best value may lie beyond, or "
             f"the model cannot match the data. Values {span} fit about as well.",
             "without effect": "It has no effect on these figures, so it keeps its value.",

@@ -118,18 +118,33 @@ def test_a_targets_error_sets_the_range(home):
 
 def test_ranges_cover_the_truth_of_a_noisy_line():
     steps, random, covered, widths = np.arange(16), np.random.default_rng(0), [], []
+
+    def straight(point):
+        return point[0] + point[1] * steps[None] / 8
+
     for seed in range(40):
-        runs = 0.3 + 0.5 * steps / 8 + random.normal(0, 0.05, (41, 16))
-        search = Search(
-            lambda p: p[0] + p[1] * steps / 8, np.copy, np.full(2, 1e-4), runs[0], np.ones(16)
-        )
+        noise = random.normal(0, 0.05, (41, 16))
+        seen = straight([0.3, 0.5])[0] + noise[0]
+        search = Search(straight, np.copy, np.full(2, 1e-4), seen, np.ones(16))
         search.minimise(np.zeros(2), 60, seed)
-        about_the_fit = runs[1:] - runs[1:].mean(axis=0) + search.simulate(search.best)
-        found = search.plausible(search.replicas(about_the_fit, np.zeros(16), 4, seed))
+        found = search.plausible(straight(search.best) + noise[1:], np.zeros(16), seed)
         covered += [*((found.min(axis=0) <= [0.3, 0.5]) & (found.max(axis=0) >= [0.3, 0.5]))]
         widths.append(np.ptp(found[:, 1]))
     exact = 2 * 1.96 * 0.05 / np.sqrt(((steps - steps.mean()) ** 2).sum() / 64)
     assert np.mean(covered) >= 0.9 and exact < np.mean(widths) < 1.5 * exact
+
+
+def test_the_luck_of_the_best_values_does_not_excuse_others_that_have_none():
+    luck = np.random.default_rng(0).normal(size=(45, 1))
+
+    def runs(point, rows):
+        return point + (point < 0.3) * luck[rows] / 4
+
+    search = Search(
+        lambda p: runs(p, slice(5)), np.copy, np.full(1, 1e-4), np.array([0.1]), np.ones(1)
+    )
+    search.minimise(np.zeros(1), 40, 0)
+    assert 0.2 < search.plausible(runs(search.best, slice(5, 45)), np.zeros(1), 0).max() < 0.3
 
 
 def test_the_ledger_vouches_for_a_fit_only_as_it_was_made(home):

@@ -3,11 +3,14 @@
 Points lie in the unit cube. The simulation has common draws, so a point always gives the same.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from socium.stats.keyed import Floats
 
@@ -18,10 +21,16 @@ _FIRST_STEP, _HALVINGS, _CORRECTIONS, _LEAST_DIFFERENCE = 0.02, 3, 4, 0.015
 _FAR = 4
 
 
+def means(rows: Floats) -> Floats:
+    """Over the rows in which each figure is defined."""
+    counts = (~np.isnan(rows)).sum(axis=0)
+    return np.asarray(np.nansum(rows, axis=0) / np.where(counts, counts, np.nan))
+
+
 @dataclass
 class Search:
     simulate: Callable[[Floats], Floats]
-    """Gives the mean figures at a point."""
+    """Gives the figures at a point, with a row for each run."""
     snap: Callable[[Floats], Floats]
     """Gives the nearest point that the parameters can take."""
     grain: Floats
@@ -30,12 +39,18 @@ class Search:
     scale: Floats
     """What each difference is divided by."""
     tried: dict[tuple[float, ...], Floats] = field(default_factory=dict)
-    slack: float = 0
+    """The mean figures at each point."""
+    _noises: dict[tuple[float, ...], float] = field(default_factory=dict)
+    _noise: float = 0
+    _steady: float = 0
+    """The part of a loss that comes of the data, wherever the point is."""
+    _slack: float = 0
     """How much worse than the best a point may fit, and still be plausible."""
 
     def residuals(self, point: Floats) -> Floats:
         if (key := tuple(self.snap(point).tolist())) not in self.tried:
-            self.tried[key] = self.simulate(np.array(key))
+            runs = self.simulate(np.array(key))
+            self.tried[key], self._noises[key] = means(runs), self.noise(runs)
         return self._scaled(self.tried[key], self.observed)
 
     def loss(self, point: Floats) -> float:
@@ -72,37 +87,32 @@ class Search:
         )
         self._corrected(self.best, np.ones(len(start), bool), 3 * _CORRECTIONS)
 
-    def replicas(self, runs: Floats, errors: Floats, block: int, seed: int) -> Floats:
-        """What might have been observed if the best point were true: one for each fresh run.
+    def plausible(self, runs: Floats, errors: Floats, seed: int) -> Floats:
+        """The points that fit about as well as the best, at which `runs` are fresh ones.
 
-        Where the data stray further from the fit than the runs do from theirs, the excess is added
-        with random signs, by blocks since it may last from step to step.
+        The slack is how much worse than its own best fit the truth does on such runs: a parametric
+        bootstrap of the likelihood ratio. Each parameter is then pushed both ways, with the others
+        refitted, until the slack is used up.
         """
-        random, misfit = np.random.default_rng(seed % 2**32), self.residuals(self.best)
-        runs = runs + errors * random.standard_normal(runs.shape)
-        usual = np.mean([self.losses(run).min() for run in runs])
-        excess = np.sqrt(max(0, 1 - usual / (np.square(misfit).sum() or np.inf)))
-        signs = random.choice([-1, 1], runs.shape)[:, np.arange(runs.shape[1]) // block]
-        return np.asarray(runs + excess * signs * misfit * self.scale)
-
-    def plausible(self, replicas: Floats) -> Floats:
-        """The points that fit about as well as the best.
-
-        The slack is how much worse than its own best fit the truth does on the replicas: a
-        parametric bootstrap of the likelihood ratio. Each parameter is then pushed both ways, with
-        the others refitted, until the slack is used up.
-        """
-        truth, slack = int(self.losses().argmin()), -1.0
-        for _ in range(3):
+        truth, replicas = int(self.losses().argmin()), self._replicas(runs, errors, seed)
+        self._steady = self.losses().min() + np.square(errors / self.scale).sum()
+        self._noise = self.noise(runs)
+        for turn in range(3):
             ratios = [(own := self.losses(one))[truth] - own.min() for one in replicas]
-            if (wanted := float(np.quantile(ratios, CONFIDENCE, method="higher"))) <= 1.2 * slack:
+            before, wanted = self._slack, float(np.quantile(ratios, CONFIDENCE, method="higher"))
+            self._slack = max(before, wanted)
+            if turn and wanted <= 1.2 * before:
                 break
-            slack = wanted
             for axis in range(len(self.grain)):
                 for way in (-1, 1):
-                    self._push(axis, way, self._limit(slack))
-        self.slack = max(slack, wanted)
-        return np.asarray(self.points[self.losses() <= self._limit(self.slack)])
+                    self._push(axis, way)
+        return self._inside()
+
+    def noise(self, runs: Floats) -> float:
+        """The loss that a run has against their mean, by chance alone. One run does not tell."""
+        if len(runs) < 2 or np.isnan(runs).any():
+            return np.inf
+        return float((runs / self.scale).var(axis=0, ddof=1).sum())
 
     def is_idle(self, axis: int) -> bool:
         """Whether the figures are the very same at both its bounds."""
@@ -112,35 +122,62 @@ class Search:
     def needs(self, points: Floats, axis: int, place: float) -> bool:
         """Whether any of them fits far worse with one parameter put back in its place."""
         moved = np.where(np.arange(len(self.grain)) == axis, place, points)
-        return any(self.loss(point) > self._limit(_FAR * self.slack) for point in moved)
+        return not all(self._fits(point, self.losses().min(), _FAR) for point in moved)
 
-    def _limit(self, slack: float) -> float:
-        return float(self.losses().min() + slack + 1e-12)
+    def _replicas(self, runs: Floats, errors: Floats, seed: int) -> Floats:
+        """What might have been observed if the best point were true.
 
-    def _push(self, axis: int, way: int, limit: float) -> None:
-        inside = self.points[self.losses() <= limit]
+        Where the data stray further from the fit than the runs do from theirs, the excess is added
+        with random signs, by blocks since it may last from step to step.
+        """
+        random, misfit = np.random.default_rng(seed % 2**32), self.residuals(self.best)
+        runs = runs + errors * random.standard_normal(runs.shape)
+        usual = np.mean([self.losses(run).min() for run in runs])
+        excess = np.sqrt(max(0, 1 - usual / (np.square(misfit).sum() or np.inf)))
+        blocks = np.arange(len(misfit)) // math.isqrt(len(misfit))
+        signs = random.choice([-1, 1], runs.shape)[:, blocks]
+        return np.asarray(runs + excess * signs * misfit * self.scale)
+
+    def _fits(self, point: Floats, least: float, times: float = 1) -> bool:
+        """Where runs are far steadier than at the best point, chance excuses that much less."""
+        loss, noise = self.loss(point), self._noises[tuple(self.snap(point).tolist())]
+        own, whole = _FAR * (noise + self._steady), self._noise + self._steady
+        return loss <= least + times * self._slack * (own / whole if own < whole else 1) + 1e-12
+
+    def _inside(self) -> Floats:
+        least = self.losses().min()
+        return np.array([point for point in self.points if self._fits(point, least)])
+
+    def _push(self, axis: int, way: int) -> None:
+        inside, fits = self._inside(), partial(self._fits, least=self.losses().min())
         last, free = inside[(way * inside[:, axis]).argmax()], np.arange(len(self.grain)) != axis
         slope, step, failures = 1.0 - free, max(_FIRST_STEP, self.grain[axis]), 0
         while failures <= _HALVINGS and step >= self.grain[axis]:
             point = self.snap(last + way * step * slope)
             if point[axis] == last[axis]:
                 return
-            if self.loss(point) > limit and free.any():
-                point = self._corrected(point, free, _CORRECTIONS, limit)
-            if self.loss(point) <= limit:
+            if not fits(point) and free.any():
+                point = self._corrected(point, free, _CORRECTIONS, fits)
+            if fits(point):
                 # A trade-off is a ridge, and the next step goes on along it.
                 slope, last = (point - last) / (point[axis] - last[axis]), point
                 step *= 1 if failures else 2
             else:
                 step, failures = step / 2, failures + 1
 
-    def _corrected(self, point: Floats, free: np.ndarray, tries: int, enough: float = -1) -> Floats:
+    def _corrected(
+        self,
+        point: Floats,
+        free: NDArray[np.bool_],
+        tries: int,
+        is_enough: Callable[[Floats], bool] = lambda point: False,
+    ) -> Floats:
         from scipy.optimize import least_squares
 
         best = [point]
 
         def residuals(shifted: Floats) -> Floats:
-            if self.loss(best[0]) <= enough:
+            if is_enough(best[0]):
                 raise StopIteration
             (moved := point.copy())[free] = shifted - 1
             best[0] = min(best[0], self.snap(moved), key=self.loss)

@@ -68,9 +68,3 @@ class Aims:
 def figures(aims: Sequence[Aim], courses: Sequence[Sequence[Metrics]]) -> Floats:
     """A row for each course, with NaN where a figure is undefined."""
     return np.array([[aim.of(course) for aim in aims] for course in courses], float)
-
-
-def means(rows: Floats) -> Floats:
-    """Over the rows in which each figure is defined."""
-    counts = (~np.isnan(rows)).sum(axis=0)
-    return np.asarray(np.nansum(rows, axis=0) / np.where(counts, counts, np.nan))

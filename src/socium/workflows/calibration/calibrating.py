@@ -1,6 +1,5 @@
 """Fitting a version's parameters to observed figures, and storing the fit as a new version."""
 
-import math
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Annotated, Any, Self
@@ -20,7 +19,7 @@ from socium.study_state.spec import with_changes
 from socium.study_state.tree import MOST_REASON, Author, Tree
 from socium.study_state.versions import Version
 from socium.workflows.calibration import judging, observed
-from socium.workflows.calibration.aims import Aim, Aims, figures, means
+from socium.workflows.calibration.aims import Aim, Aims, figures
 from socium.workflows.calibration.observed import Series
 from socium.workflows.calibration.ranges import Bounds, ranges_of
 from socium.workflows.calibration.trials import Progress, Trials
@@ -113,8 +112,8 @@ def _fitted(trials: Trials, plan: Calibration, series: list[Series], aims: Aims)
             courses = trials.courses(trials.at(point), range(plan.replicates), steps)
         except SociumError as error:
             trials.failures.append(f"With {trials.in_words(point)}: {error}")
-            return np.full(len(aims.fitted), np.nan)
-        return means(figures(aims.fitted, courses))
+            return np.full((1, len(aims.fitted)), np.nan)
+        return figures(aims.fitted, courses)
 
     def fresh(own: Version) -> Floats:
         courses = trials.courses(own, range(FIRST_FRESH, FIRST_FRESH + FRESH_RUNS), run.steps)
@@ -130,8 +129,7 @@ def _fitted(trials: Trials, plan: Calibration, series: list[Series], aims: Aims)
         )
     scored = fresh(trials.at(first))
     usable = np.where(np.isnan(own := scored[:, : len(values)]), search.tried[tuple(first)], own)
-    replicas = search.replicas(usable, errors, math.isqrt(len(values)), run.seed)
-    plausible = search.plausible(replicas)
+    plausible = search.plausible(usable, errors, run.seed)
     parameters = judging.parameters(ranges, search, search.best, plausible)
     fitted = with_changes(version.spec, {own.path: own.value for own in parameters})
     if fitted != trials.at(first).spec:

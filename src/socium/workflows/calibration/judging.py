@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from socium.errors import listed
-from socium.stats.fitting import Search
+from socium.stats.fitting import Search, means
 from socium.stats.keyed import Floats
 from socium.study_state.fits import BASELINES, Figure, Parameter, Score, Verdict
-from socium.workflows.calibration.aims import Aims, means
+from socium.workflows.calibration.aims import Aims
 from socium.workflows.calibration.observed import Series
 from socium.workflows.calibration.ranges import Range
 
-_NEAR, _LOOSE = 0.005, 0.5
+_NEAR, _LOOSE, _ERRATIC = 0.005, 0.5, 0.25
 
 
 def parameters(
@@ -117,6 +117,11 @@ def doubts(aims: Aims, scores: Sequence[Score], fresh: Floats) -> Iterator[str]:
     )
     gaps = (np.vstack([runs, observed]) - means(runs)) / aims.scale
     *own_gaps, gap = np.nansum(gaps**2, axis=1)
+    if np.mean(own_gaps) > _ERRATIC * len({(aim.name, aim.end) for aim in aims.fitted}):
+        yield (
+            "Runs at the fitted values differ so much from each other that one series says little. "
+            "If chance plays no such part in the data, use more agents."
+        )
     if gap > max(own_gaps) + np.square(2 * errors / aims.scale).sum() + 1e-6:
         yield (
             f"The data lie further from the fitted model than any of {len(runs)} of its own runs "
