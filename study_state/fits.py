@@ -45,7 +45,7 @@ class Parameter(Record):
             + ".",
             "at a bound": f"It lies at a bound ({bounds}), so the best value may lie beyond, or "
             f"the model cannot match the data. Values {span} fit about as well.",
-            "without effect": "It has no effect on these figures, so it keeps its value.",
+            "without effect": f"From {bounds} it has no effect here, so it is not fitted.",
         }[self.verdict]
 
 

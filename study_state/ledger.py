@@ -143,8 +143,8 @@ def doubts(fit: Fit, spec: StudySpec) -> list[str]:
 def _as_fitted(home: Home, entry: Entry) -> Entry:
     """The fit itself says which value it vouches for."""
     fit = fits.stored(home, str(entry.source))
-    if not (own := fit.parameter(entry.path)):
-        raise SociumError(f"that fit is not about {entry.subject}. Make the entry assumed.")
+    if not (own := fit.parameter(entry.path)) or own.verdict == "without effect":
+        raise SociumError(f"that fit says nothing of {entry.subject}. Make the entry assumed.")
     citation = f"a fit to {fit.data}. {own.in_words()}"
     return entry.model_copy(update={"value": own.value, "citation": citation})
 

@@ -7,9 +7,10 @@ import numpy as np
 from socium.behaviors.python import PythonSpec
 from socium.engine.state import ALIVE
 from socium.errors import listed
+from socium.expressions.circles import NEIGHBOURS
 from socium.expressions.hearsay import mentions
 from socium.expressions.syntax import Node
-from socium.expressions.terms import CROWD
+from socium.expressions.terms import CHANCE, CROWD
 from socium.scenarios.custom.outline import Outline
 from socium.scenarios.custom.scenario import Custom
 from socium.scenarios.custom.spec import Changes
@@ -24,7 +25,11 @@ def model_cautions(version: Version) -> list[str]:
         return []
     found = [*_idle(version, scenario.outline), *_at_once(scenario.outline)]
     if not version.roster.withheld:
-        found += [*_of_people(scenario), *_short_groups(version, scenario.outline)]
+        found += [
+            *_of_people(scenario),
+            *_one_draw_for_all_links(scenario),
+            *_short_groups(version, scenario.outline),
+        ]
     if version.llm and not (scenario.outline.view or scenario.outline.model.situation):
         found.append("The model is told nothing of an agent's state. Add observes or a situation.")
     if not (version.llm or version.single(PythonSpec)):
@@ -75,6 +80,23 @@ def _of_people(scenario: Custom) -> Iterator[str]:
             "Agents have unequal weights. A measure with a value for each agent is weighted, and "
             "functions such as share() and mean() count each agent once."
         )
+
+
+def _one_draw_for_all_links(scenario: Custom) -> Iterator[str]:
+    outline = scenario.outline
+    calls = (node for slot in outline.slots for node in slot.node.walk() if node.form == "call")
+    linked = (
+        call for call in calls if getattr(dict(call.named).get("among"), "value", 0) in NEIGHBOURS
+    )
+    for name in dict.fromkeys(name for call in linked for name in call.values("name")):
+        if (
+            name in outline.model.formulas
+            and CHANCE in scenario.program.term(outline.definitions[name]).reads
+        ):
+            yield (
+                f"The formula {name} makes one draw for each agent, which all its neighbours then "
+                "see. For a draw on each link, write it inside the figure over neighbours."
+            )
 
 
 def _unguarded(node: Node) -> Iterator[Node]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from socium.errors import SociumError
 from socium.home.folder import Home
@@ -127,11 +128,50 @@ def test_ranges_cover_the_truth_of_a_noisy_line():
         seen = straight([0.3, 0.5])[0] + noise[0]
         search = Search(straight, np.copy, np.full(2, 1e-4), seen, np.ones(16))
         search.minimise(np.zeros(2), 60, seed)
-        found = search.plausible(straight(search.best) + noise[1:], np.zeros(16), seed)
+        found = search.plausible(
+            straight(search.best) + noise[1:], np.zeros(16), np.zeros(16), seed
+        )
         covered += [*((found.min(axis=0) <= [0.3, 0.5]) & (found.max(axis=0) >= [0.3, 0.5]))]
         widths.append(np.ptp(found[:, 1]))
     exact = 2 * 1.96 * 0.05 / np.sqrt(((steps - steps.mean()) ** 2).sum() / 64)
     assert np.mean(covered) >= 0.9 and exact < np.mean(widths) < 1.5 * exact
+
+
+@pytest.mark.parametrize(("count", "lasting"), [(4, 0), (9, 0), (20, 0), (20, 0.6)])
+def test_ranges_cover_the_truth_when_all_the_error_is_in_the_data(count, lasting):
+    steps, random, covered = np.arange(1, count + 1), np.random.default_rng(0), []
+    for seed in range(60):
+        seen = 0.4 * steps + lfilter([0.2], [1, -lasting], random.normal(size=count))
+        search = Search(lambda p: p * steps[None], np.copy, np.full(1, 1e-4), seen, np.ones(count))
+        search.minimise(np.zeros(1), 36, seed)
+        found = search.plausible(search.simulate(search.best), *np.zeros((2, count)), seed)
+        covered.append(found.min() <= 0.4 <= found.max())
+    assert np.mean(covered) >= 0.85
+
+
+def test_a_parameter_without_effect_is_left_where_the_fit_holds(home):
+    model = GROWTH | {"updates": [{"set": {"x": "x + a * (2 if step < late else 1)"}}]}
+    made = fitted(
+        home,
+        study(model, 1, 8),
+        {"a": [0, 9], "late": [20, 30]},
+        series={"x": [9, 13, 17]},
+        replicates=1,
+    )
+    assert Tree(home).open("study")[1].spec.scenario["parameters"]["late"] == 20
+    assert made.fit.scores[0].fitted_steps < 0.01
+    forged = Tree(home).open("study")[1].spec.ledger[0].model_dump() | {
+        "path": "scenario.parameters.late"
+    }
+    with pytest.raises(SociumError, match="says nothing of"):
+        editing.edit(home, "study", "person", changes={"ledger.1": forged})
+
+
+def test_a_file_and_a_series_are_both_fitted(home, write):
+    model = GROWTH | {"measures": {"x": "x", "y": "late"}}
+    data = {"file": str(write("seen.csv", "step,x\n0,7\n1,9\n")), "series": {"y": [3]}}
+    fit = fitted(home, study(model, 1, 2), {"a": [0, 9], "late": [0, 9]}, replicates=1, **data).fit
+    assert [own.value for own in fit.parameters] == pytest.approx([2, 3], abs=0.02)
 
 
 def test_the_luck_of_the_best_values_does_not_excuse_others_that_have_none():
@@ -144,7 +184,11 @@ def test_the_luck_of_the_best_values_does_not_excuse_others_that_have_none():
         lambda p: runs(p, slice(5)), np.copy, np.full(1, 1e-4), np.array([0.1]), np.ones(1)
     )
     search.minimise(np.zeros(1), 40, 0)
-    assert 0.2 < search.plausible(runs(search.best, slice(5, 45)), np.zeros(1), 0).max() < 0.3
+    assert (
+        0.2
+        < search.plausible(runs(search.best, slice(5, 45)), np.zeros(1), np.zeros(1), 0).max()
+        < 0.3
+    )
 
 
 def test_the_ledger_vouches_for_a_fit_only_as_it_was_made(home):
@@ -165,7 +209,7 @@ def test_the_ledger_vouches_for_a_fit_only_as_it_was_made(home):
     for forged, said in (
         ({"source": "pool:people"}, "tuned by hand is assumed"),
         ({"source": "fit:../home.json"}, "no such fit"),
-        ({"path": "scenario.parameters.b"}, "not about scenario.parameters.b"),
+        ({"path": "scenario.parameters.b"}, "says nothing of scenario.parameters.b"),
     ):
         with pytest.raises(SociumError, match=said):
             edited(**{"ledger.0": entry | forged})
@@ -278,7 +322,9 @@ def test_for_a_branch_it_is_the_effect_that_is_analysed(home):
     a, start = found.outcomes[0].influences
     assert (a.total.value, start.total.value) == pytest.approx((8, 0), abs=0.01)
     [finding] = calibration.of_sensitivity(home, found)[0].findings
-    assert finding.startswith("The effect on x") and finding.endswith("on a, and little on start.")
+    assert finding.startswith("The effect on the x") and finding.endswith(
+        "on a, and little on start."
+    )
 
 
 def test_chance_that_passes_for_influence_is_pointed_out(home):

@@ -220,6 +220,11 @@ def test_a_public_archive_reports_without_its_personas(home, people, tmp_path):
             {},
             "reads idle, so it has no effect",
         ),
+        (
+            {"formulas": {"f": "chance(0.5)"}, "acting": "any(f, among=neighbours)"},
+            {},
+            "one draw for each agent",
+        ),
         ({"updates": [], "measures": {"c": "cash"}}, {}, "reads the action buy, tip"),
         (
             {"updates": [{"set": {"stock": 0, "cash": "stock + tip"}}]},

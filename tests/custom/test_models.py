@@ -62,7 +62,7 @@ def test_no_decision_changes_nothing_and_a_later_rule_reads_an_earlier_action():
         "actions": {
             "go": ASK | {"rule": "persona.age < 25"},
             "mode": ASK | {"options": ["car", "bus"], "rule": "car if go else bus"},
-            "tip": ASK | {"min": 0, "rule": "count(go) + (mode == car)"},
+            "tip": ASK | {"min": 0, "rule": "1 + go * (mode == car)"},
         },
         "updates": [{"set": {"going": "go", "cash": "cash - tip", "by": "mode"}}],
         "measures": {"all": "go", "deciders": {"of": "go", "where": "acted"}},
@@ -316,6 +316,13 @@ def setting(**values):
         ({"world": {"a": "b", "b": "a"}}, "its start depends on itself"),
         ({"world": {"a": "'calm'"}}, "world.a: a category needs its options"),
         ({"world": {"a": "seen"}}, "Move it to formulas"),
+        ({"actions": BASE["actions"] | {"tip": ASK | {"rule": "any(buy)"}}}, "others' actions"),
+        (
+            {"updates": [{"when": "chance(rate)", "set": {"ill": True, "price": 2}}]},
+            "whose draw it is",
+        ),
+        ({"measures": {"m": {"of": "seen", "where": "ill"}}}, "this cannot narrow it"),
+        ({"world": {"a": {"start": "none", "type": "whole"}}}, "cannot be missing"),
         ({"acting": "buy"}, "acting: this reads the action 'buy' before it is decided"),
         (
             {"formulas": {"f": "normal()"}, "measures": {"m": "cash + f"}},

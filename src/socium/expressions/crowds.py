@@ -14,7 +14,7 @@ from socium.expressions.compiling import Compiler
 from socium.expressions.frame import Frame
 from socium.expressions.functions import documented, function
 from socium.expressions.syntax import YES, Mistake, Node
-from socium.expressions.terms import CROWD, Kind, Level, Term, built, is_missing
+from socium.expressions.terms import NARROWED, Kind, Level, Term, built, is_missing
 from socium.tables.columns import Codes
 
 Reduction = Callable[[Any, Codes, int], Any]
@@ -64,7 +64,8 @@ class _Crowd:
             *more,
         ]
         options = self.value.options * (kind == "category")
-        return built(kind, level, of, parts, options).reading(CROWD)
+        made = built(kind, level, of, parts, options).of_others()
+        return made.reading(NARROWED) if self.is_measure and self.circle.is_everyone else made
 
     def gathered(self, frame: Frame, level: Level) -> tuple[Any, Any]:
         """The values, and which of them count."""

@@ -12,7 +12,7 @@ from socium.expressions.compiling import Compiler
 from socium.expressions.frame import Frame
 from socium.expressions.functions import function
 from socium.expressions.syntax import YES, Mistake, Node
-from socium.expressions.terms import CROWD, Level, Term, built, combined
+from socium.expressions.terms import Level, Term, built, combined
 from socium.stats.keyed import Floats
 from socium.tables.columns import Codes
 
@@ -39,7 +39,7 @@ def _lined_up(
         found[order] = work(values[order], sets[order])
         return found
 
-    return built("number", Level.AGENT, of, [*keys, x, chosen, circle.shared]).reading(CROWD)
+    return built("number", Level.AGENT, of, [*keys, x, chosen, circle.shared]).of_others()
 
 
 def _ranks(values: Floats, sets: Codes) -> Any:

@@ -40,7 +40,7 @@ _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 # What people write from other languages, and what to write here.
 _SLIPS = {
     r"[‘’“”]": "Use straight quotes, as in 'text'.",  # noqa: RUF001
-    r"[×÷−≤≥≠]": "Write *, /, -, <=, >= and != in plain characters.",  # noqa: RUF001
+    r"[×÷−–—≤≥≠]": "Write *, /, -, <=, >= and != in plain characters.",  # noqa: RUF001
     r"&&|\|\||\b(AND|OR|NOT)\b|!(?!=)": "Write `and`, `or` and `not`, in small letters.",
     r"\d\s*%\s*($|[-+*/),]|(if|else|and|or)\b)": "Write a percentage as a fraction, such as 0.05.",
     r"\?|\bthen\b|^\s*if\b|\bif\s*\(.*,": "Write a condition as: A if CONDITION else B.",

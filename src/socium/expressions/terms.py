@@ -16,6 +16,8 @@ KINDS: dict[Kind, str] = {"yes_no": "a yes or no", "number": "a number", "catego
 # Besides declared names, a term may read these. No name can be spelt so.
 CHANCE, MESSAGES, OPENING = "(chance)", "(messages)", "(opening)"
 CROWD, PAST, OBSERVED = "(crowd)", "(past)", "(observed)"
+NARROWED = "(narrowed)"
+"""It has a figure that, for a subgroup, is over just that."""
 
 
 class Level(IntEnum):
@@ -44,6 +46,10 @@ class Term:
             assert frame.pairs
             return values[frame.pairs[0]]
         return values
+
+    def of_others(self) -> "Term":
+        """Marks all that it reads as read of other agents too."""
+        return self.reading(CROWD, *(f"{CROWD} {n}" for n in self.reads if not n.startswith("(")))
 
     def reading(self, *names: str) -> "Term":
         return replace(self, reads=self.reads | {*names})

@@ -110,7 +110,12 @@ class Words:
     def _call(self, node: Node) -> str:
         """Each argument is worded once, and so is taken out of `given` when it is."""
         function, given, said = called(node), _arguments(node), {}
-        among = given.pop("among", None)
+        among, words = given.pop("among", None), function.words
+        if node.value == "chance" and (given["p"].form, given["p"].value) == ("call", "logistic"):
+            words, given["p"] = (
+                words.replace("probability", "log-odds"),
+                _arguments(given["p"])["x"],
+            )
         if "{who}" in function.words:
             counted = given.pop("x") if node.value == "count" else None
             others, conditions = given.pop("others", None), [given.pop("where"), counted]
@@ -126,7 +131,7 @@ class Words:
                 parts = own if isinstance(own, tuple) else [own]
                 said[name] = " and ".join(self.number(part, _WORD) for part in parts)
         extras = (words.format(said[name]) for name, words in _EXTRAS.items() if name in said)
-        return function.words.format(**said) + "".join(extras)
+        return words.format(**said) + "".join(extras)
 
     def _unit(self, among: Node) -> str:
         return str(among.value[1]) if among.form == "field" else self(among)

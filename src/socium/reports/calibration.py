@@ -99,20 +99,22 @@ def of_sensitivity(home: Home, found: Sensitivities) -> tuple[Explained, list[st
 
 def _subject(found: Sensitivities, outcome: Outcome) -> str:
     label = outcome.label
-    return f"The effect on {label[:1].lower()}{label[1:]}" if found.control else label
+    return f"The effect on the {label[:1].lower()}{label[1:]}" if found.control else label
 
 
 def _finding(found: Sensitivities, outcome: Outcome) -> str:
     def sized(value: float) -> str:
         unit = " points" if found.control else "%"
-        return f"{100 * value:.1f}{unit}" if outcome.share else f"{value:,.4g}"
+        return f"{100 * value:z.1f}{unit}" if outcome.share else f"{value:,.4g}"
 
     subject = _subject(found, outcome)
     if not outcome.influences:
         return f"{subject} is {sized(outcome.low)} at every set of values."
     said = f"{subject} lies from {sized(outcome.low)} to {sized(outcome.high)} at nine in ten sets"
     said += (
-        f" of values, and above 0 at {outcome.positive:.0%}." if found.control else " of values."
+        f" of values, and above 0 at {outcome.positive:.0%} of them."
+        if found.control
+        else " of values."
     )
     sizes = [(short(own.path), own.total.value or 0) for own in outcome.influences]
     least = _MINOR * (1 if found.method == "sobol" else sizes[0][1])
@@ -130,4 +132,8 @@ def _finding(found: Sensitivities, outcome: Outcome) -> str:
 
 
 def _interval(index: Estimate | None) -> str:
-    return f"{index.value:.3g} ({index.low:.2g} to {index.high:.2g})" if index else ""
+    return (
+        f"{index.value:.3g} ({round(index.low or 0, 4):z.3g} to {round(index.high or 0, 4):z.3g})"
+        if index
+        else ""
+    )

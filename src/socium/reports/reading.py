@@ -15,6 +15,7 @@ from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.reports import series_wording, wording
 from socium.schema import Record
+from socium.study_state import ledger
 from socium.study_state.series import Series, named
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
@@ -98,6 +99,13 @@ def _doubts(
     names, found = {end.name for end in ends}, []
     given = [p for p in (comparison or own).endpoints if p.measure in names and p.value is not None]
     given = [p for p in given if not isinstance(p, Effect) or p.group in (EVERYONE, REACHED)]
+    if comparison and version.spec.is_custom:
+        rows = [row for row in ledger.rows(version.spec) if row.subject.startswith("scenario.")]
+        if assumed := sum(row.status == "assumed" for row in rows):
+            found.append(
+                f"The effect follows from the model's own rules, and {assumed} of the {len(rows)} "
+                "settings in them are assumed."
+            )
     count = version.spec.run.replicates
     if version.scenario.interacting and count > 3 and any(p.low is None for p in given):
         found.append(wording.ALL_ALIKE.format(replicates=count, rare=3 / count))

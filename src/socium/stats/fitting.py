@@ -3,8 +3,7 @@
 Points lie in the unit cube. The simulation has common draws, so a point always gives the same.
 """
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,11 +13,13 @@ from numpy.typing import NDArray
 
 from socium.stats.keyed import Floats
 
+Codes = NDArray[np.int64]
+
 CONFIDENCE = 0.95
 _FAILED = 1e3
 """The residual of a point at which the simulation fails, or a figure is undefined."""
 _FIRST_STEP, _HALVINGS, _CORRECTIONS, _LEAST_DIFFERENCE = 0.02, 3, 4, 0.015
-_FAR = 4
+_FAR, _TURNS, _REPLICAS, _MOST_LASTING = 4, 6, 400, 0.9
 
 
 def means(rows: Floats) -> Floats:
@@ -60,11 +61,9 @@ class Search:
     def points(self) -> Floats:
         return np.array(list(self.tried))
 
-    def losses(self, observed: Floats | None = None) -> Floats:
+    def losses(self) -> Floats:
         """Of every point that was tried."""
-        figures = np.array(list(self.tried.values()))
-        gaps = self._scaled(figures, self.observed if observed is None else observed)
-        return np.asarray(np.square(gaps).sum(axis=1))
+        return next(self._losses_on(self.observed[None]))
 
     @property
     def best(self) -> Floats:
@@ -87,18 +86,19 @@ class Search:
         )
         self._corrected(self.best, np.ones(len(start), bool), 3 * _CORRECTIONS)
 
-    def plausible(self, runs: Floats, errors: Floats, seed: int) -> Floats:
+    def plausible(self, runs: Floats, errors: Floats, series: Codes, seed: int) -> Floats:
         """The points that fit about as well as the best, at which `runs` are fresh ones.
 
+        Each figure has a standard error, which may be 0, and the number of its series.
         The slack is how much worse than its own best fit the truth does on such runs: a parametric
         bootstrap of the likelihood ratio. Each parameter is then pushed both ways, with the others
         refitted, until the slack is used up.
         """
-        truth, replicas = int(self.losses().argmin()), self._replicas(runs, errors, seed)
+        truth, replicas = int(self.losses().argmin()), self._replicas(runs, errors, series, seed)
         self._steady = self.losses().min() + np.square(errors / self.scale).sum()
         self._noise = self.noise(runs)
-        for turn in range(3):
-            ratios = [(own := self.losses(one))[truth] - own.min() for one in replicas]
+        for turn in range(_TURNS):
+            ratios = [own[truth] - own.min() for own in self._losses_on(replicas)]
             before, wanted = self._slack, float(np.quantile(ratios, CONFIDENCE, method="higher"))
             self._slack = max(before, wanted)
             if turn and wanted <= 1.2 * before:
@@ -114,9 +114,11 @@ class Search:
             return np.inf
         return float((runs / self.scale).var(axis=0, ddof=1).sum())
 
-    def is_idle(self, axis: int) -> bool:
-        """Whether the figures are the very same at both its bounds."""
-        ends = [np.where(np.arange(len(self.grain)) == axis, end, self.best) for end in (0, 1)]
+    def is_idle(self, axis: int, place: float) -> bool:
+        """Whether the figures are the very same at both its bounds, and at a place between."""
+        ends = [
+            np.where(np.arange(len(self.grain)) == axis, end, self.best) for end in (0, 1, place)
+        ]
         return all(np.array_equal(self.residuals(end), self.residuals(self.best)) for end in ends)
 
     def needs(self, points: Floats, axis: int, place: float) -> bool:
@@ -124,19 +126,25 @@ class Search:
         moved = np.where(np.arange(len(self.grain)) == axis, place, points)
         return not all(self._fits(point, self.losses().min(), _FAR) for point in moved)
 
-    def _replicas(self, runs: Floats, errors: Floats, seed: int) -> Floats:
+    def _losses_on(self, rows: Floats) -> Iterator[Floats]:
+        figures = np.array(list(self.tried.values()))
+        return (np.square(self._scaled(figures, row)).sum(axis=1) for row in rows)
+
+    def _replicas(self, runs: Floats, errors: Floats, series: Codes, seed: int) -> Floats:
         """What might have been observed if the best point were true.
 
-        Where the data stray further from the fit than the runs do from theirs, the excess is added
-        with random signs, by blocks since it may last from step to step.
+        Where the data stray further from the fit than the runs do from theirs, the excess is taken
+        for error in the data.
         """
         random, misfit = np.random.default_rng(seed % 2**32), self.residuals(self.best)
+        runs = np.resize(runs, (_REPLICAS, len(misfit)))
         runs = runs + errors * random.standard_normal(runs.shape)
-        usual = np.mean([self.losses(run).min() for run in runs])
+        usual = np.mean([own.min() for own in self._losses_on(runs)])
         excess = np.sqrt(max(0, 1 - usual / (np.square(misfit).sum() or np.inf)))
-        blocks = np.arange(len(misfit)) // math.isqrt(len(misfit))
-        signs = random.choice([-1, 1], runs.shape)[:, blocks]
-        return np.asarray(runs + excess * signs * misfit * self.scale)
+        for own in (series == number for number in np.unique(series)):
+            noise = _errors_like(misfit[own], len(self.grain) * own.mean(), random)
+            runs[:, own] += excess * noise * self.scale[own]
+        return np.asarray(runs)
 
     def _fits(self, point: Floats, least: float, times: float = 1) -> bool:
         """Where runs are far steadier than at the best point, chance excuses that much less."""
@@ -193,3 +201,21 @@ class Search:
     def _scaled(self, figures: Floats, observed: Floats) -> Floats:
         gaps = (figures - observed) / self.scale
         return np.asarray(np.where(np.isnan(gaps), _FAILED, gaps).clip(-1e100, 1e100))
+
+
+def _errors_like(misfit: Floats, fitted: float, random: np.random.Generator) -> Floats:
+    """Rows of error that lasts from step to step as a misfit does, with Student's heavy tails.
+
+    The `fitted` parameters have taken up some of the error, and most of what lasts in it.
+    """
+    count, size = len(misfit), np.square(misfit).sum()
+    lasting = misfit[1:] @ misfit[:-1] / size + (1 + fitted) / count if size and count > 2 else 0
+    lasting = min(max(lasting, 0), _MOST_LASTING)
+    free = max(count - fitted, 1)
+    noise = random.standard_normal((_REPLICAS, count))
+    for step in range(1, count):
+        noise[:, step] = lasting * noise[:, step - 1] + np.sqrt(1 - lasting**2) * noise[:, step]
+    freedom = max(2, free * (1 - lasting**2) / (1 + lasting**2))
+    return np.asarray(
+        noise * np.sqrt(size / free * freedom / random.chisquare(freedom, (_REPLICAS, 1)))
+    )

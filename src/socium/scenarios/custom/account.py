@@ -85,7 +85,8 @@ class _Account:
         for number, update in enumerate(outline.updates):
             lead = f"Update {number}"
             if when := update.when:
-                whom = "if" if when.is_world else f"for each {when.group or 'agent'} where"
+                whom = "if" if when.is_world else "for each agent where"
+                whom = f"for each {when.group} with a member for whom" if when.group else whom
                 lead += f", {whom} {self.words.condition(when.node)}"
             first, *rest = self.setting(update.values)
             yield f"{lead}: {first}."
@@ -133,7 +134,12 @@ class _Account:
         return self.value(self.outline.rules[name])
 
     def setting(self, values: Mapping[str, Slot]) -> list[str]:
-        return [f"{name} becomes {self.value(slot)}" for name, slot in values.items()]
+        return [
+            f"the {slot.group}'s " * bool(slot.group)
+            + f"{name} becomes {self.value(slot)}"
+            + ", if the agent decided" * (slot.text.strip() in self.model.actions)
+            for name, slot in values.items()
+        ]
 
     def variable(self, name: str, own: Variable) -> str:
         kind = {"yes_no": "yes or no", "number": f"a {'whole ' * (own.type == 'whole')}number"}.get(
@@ -149,7 +155,7 @@ class _Account:
         if own.sizes:
             shares = ((size, share / sum(own.sizes.values())) for size, share in own.sizes.items())
             said = f"groups of {', '.join(f'{size} ({share:.0%})' for size, share in shares)}"
-        alike = f" among those alike in {self.words(read(own.by))}" if own.by else ""
+        alike = f" within each value of {self.words(read(own.by))}" if own.by else ""
         when = "anew at each step" if own.renewed else "at the start"
         return f"{said}, formed at random{alike}, {when}"
 

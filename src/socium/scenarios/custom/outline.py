@@ -38,6 +38,10 @@ class Slot:
     is_world: bool = False
     group: str | None = None
     """Whose members share its draws."""
+    is_mixed: bool = False
+    """Whether it is the condition for variables with different owners."""
+    narrows: "Slot | None" = None
+    """The measure whose `where` it is."""
 
     @cached_property
     def has_none(self) -> bool:
@@ -183,13 +187,15 @@ class Outline:
             for name, slot in values.items():
                 times[name] = times.get(name, 0) + 1
                 values[name] = replace(slot, key=f"{slot.key} {times[name]}")
-            when = None
+            when, first = None, next(iter(values.values()))
             if update.when:
+                is_mixed = len({(slot.is_world, slot.group) for slot in values.values()}) > 1
                 when = replace(
                     _slot(f"updates.{index}.when", update.when, "update", "yes_no"),
-                    key=f"when {values[min(values)].key}",
+                    key=f"when {first.key}",
                     is_world=any(slot.is_world for slot in values.values()),
-                    group=min((slot.group for slot in values.values() if slot.group), default=None),
+                    group=None if is_mixed else first.group,
+                    is_mixed=is_mixed,
                 )
             found.append(Change(when, values))
         return found
@@ -209,15 +215,12 @@ class Outline:
 
     @cached_property
     def tallies(self) -> dict[str, tuple[Slot, Slot | None]]:
-        return {
-            name: (
-                _slot(f"measures.{name}.of", own.of, "measure", "number"),
-                _slot(f"measures.{name}.where", own.where, "measure", "yes_no")
-                if own.where
-                else None,
-            )
-            for name, own in self.model.measures.items()
-        }
+        found = {}
+        for name, own in self.model.measures.items():
+            of = _slot(f"measures.{name}.of", own.of, "measure", "number")
+            where = _slot(f"measures.{name}.where", own.where or "true", "measure", "yes_no")
+            found[name] = of, replace(where, narrows=of) if own.where else None
+        return found
 
     @cached_property
     def reward(self) -> Slot | None:

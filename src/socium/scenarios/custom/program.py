@@ -15,7 +15,9 @@ from socium.expressions.frame import Frame
 from socium.expressions.syntax import Mistake, Node, read
 from socium.expressions.terms import (
     CHANCE,
+    CROWD,
     MESSAGES,
+    NARROWED,
     OBSERVED,
     OPENING,
     PAST,
@@ -228,6 +230,22 @@ class Program:
                 raise Mistake(reason, self._culprit(slot, mark))
         if early := [name for name in self._undecided(slot) if name in made.reads]:
             raise Mistake(f"this reads the action {early[0]!r} before it is decided. {_KEEP}")
+        theirs = (f"{CROWD} {name}" in made.reads for name in self.outline.model.actions)
+        if slot.role == "rule" and any(theirs):
+            raise Mistake(f"agents decide at once, so a rule cannot read others' actions. {_KEEP}")
+        if slot.is_mixed and CHANCE in made.reads:
+            raise Mistake(
+                "this makes a draw, and the update sets variables of different owners, so it is "
+                "unclear whose draw it is. Set each owner's in an update of its own, or make the "
+                "draw in observes."
+            )
+        if slot.narrows and made.level is Level.AGENT:
+            figure = self.term(slot.narrows)
+            if figure.level is Level.WORLD and NARROWED not in figure.reads:
+                raise Mistake(
+                    f"`{slot.narrows.text[:100]}` is one value for all, so this cannot narrow it. "
+                    "Write the figure out in the measure, as in share(x)."
+                )
         return made
 
     def _culprit(self, slot: Slot, mark: str) -> Node | None:

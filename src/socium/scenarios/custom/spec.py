@@ -136,6 +136,8 @@ class Variable(_Valued):
     def _coherent(self) -> Self:
         kind = self.type or ("category" if self.options else "number")
         self._check(kind in ("number", "whole"), kind == "category")
+        if kind == "whole" and any(n != n for n in read(self.start).values("number")):
+            raise ValueError("a whole number cannot be missing. Leave out the type.")
         return self
 
 
@@ -178,7 +180,7 @@ class Group(_Part):
     sizes: dict[Annotated[int, Field(ge=1, le=10**6)], Annotated[float, Field(gt=0)]] | None = (
         Field(None, min_length=1, max_length=1000, description="The share of groups of each size.")
     )
-    count: int | None = Field(None, ge=1, le=10**9, description="How many, of equal size.")
+    count: int | None = Field(None, ge=1, le=10**9, description="How many, for each value of by.")
     by: Expression | None = Field(None, description="What members share, as in persona.state.")
     renewed: bool | None = Field(None, description="Whether they form anew at each step.")
     variables: Variables | None = Field(

@@ -9,6 +9,7 @@ import numpy as np
 from socium.engine.measures import Endpoint, Metrics
 from socium.errors import SociumError
 from socium.stats.keyed import Floats
+from socium.tables.columns import Codes
 from socium.workflows.calibration.observed import Series
 
 FEWEST_TO_SPLIT = 4
@@ -50,12 +51,16 @@ class Aims:
         )
 
     @cached_property
+    def series(self) -> Codes:
+        """For each fitted figure, the number of its series. A target is one by itself."""
+        keys = [f"{aim.name} {aim.step is None}" for aim in self.fitted]
+        return np.unique(keys, return_inverse=True)[1]
+
+    @cached_property
     def scale(self) -> Floats:
         """Each series counts alike, by its own spread, and so does each target, by its size."""
         found = np.ones(len(self.fitted))
-        keys = [(aim.name, not aim.end) for aim in self.fitted]
-        for key in set(keys):
-            own = [index for index, other in enumerate(keys) if other == key]
+        for own in (np.flatnonzero(self.series == number) for number in np.unique(self.series)):
             values = np.array([self.fitted[index].value for index in own])
             size = values.std() if np.ptp(values) else abs(values[0]) or 1
             found[own] = size * np.sqrt(len(own))

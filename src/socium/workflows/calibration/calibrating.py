@@ -70,7 +70,10 @@ def calibrate(
     trials = Trials(version, ranges_of(version, plan.parameters), say)
     series, notes = observed.given(version, plan.series), list[str]()
     if plan.file:
-        series, notes = observed.from_file(version, plan.file, plan.columns)
+        filed, notes = observed.from_file(version, plan.file, plan.columns)
+        if twice := [own.measure.name for own in filed if own.measure.name in plan.series]:
+            raise SociumError(f"{twice[0]} is both in the file and in series. Keep one.")
+        series += filed
     fit = _fitted(trials, plan, series, Aims.split(series, _targets(version, plan), plan.hold_out))
     found = [own for own in fit.parameters if own.verdict != "without effect"]
     if not found:
@@ -82,7 +85,7 @@ def calibrate(
     reason = f"Fitted {listed(short(own.path) for own in found)} to {fit.data}"[:MOST_REASON]
     source = fits.store(home, fit)
     added = [{"path": own.path, "status": "fitted", "source": source} for own in found]
-    changes: dict[str, Any] = {own.path: own.value for own in found}
+    changes: dict[str, Any] = {own.path: own.value for own in fit.parameters}
     changes |= {"ledger": [*(entry.model_dump(mode="json") for entry in entries), *added]}
     # Fitting takes long enough to be overtaken, and then the edit is refused.
     made = editing.edit(
@@ -129,7 +132,7 @@ def _fitted(trials: Trials, plan: Calibration, series: list[Series], aims: Aims)
         )
     scored = fresh(trials.at(first))
     usable = np.where(np.isnan(own := scored[:, : len(values)]), search.tried[tuple(first)], own)
-    plausible = search.plausible(usable, errors, run.seed)
+    plausible = search.plausible(usable, errors, aims.series, run.seed)
     parameters = judging.parameters(ranges, search, search.best, plausible)
     fitted = with_changes(version.spec, {own.path: own.value for own in parameters})
     if fitted != trials.at(first).spec:
@@ -148,9 +151,9 @@ def _fitted(trials: Trials, plan: Calibration, series: list[Series], aims: Aims)
 
 
 def _data_in_words(plan: Calibration, series: list[Series]) -> str:
-    names = listed(own.measure.name for own in series)
-    source = f"in {PurePath(plan.file).name}" if plan.file else "as given"
-    said = [f"{names} {source}"] * bool(series)
+    filed = listed(own.measure.name for own in series if own.measure.name not in plan.series)
+    said = [f"{filed} in {PurePath(plan.file or '').name}"] * bool(filed)
+    said += [f"{listed(plan.series)} as given"] * bool(plan.series)
     return " and ".join(said + [f"targets for {listed(plan.targets)}"] * bool(plan.targets))
 
 

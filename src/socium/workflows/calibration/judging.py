@@ -20,18 +20,19 @@ def parameters(
 ) -> list[Parameter]:
     found = []
     for axis, own in enumerate(ranges):
-        places, verdict = plausible[:, axis], _verdict(search, best, plausible, axis)
+        places, verdict = plausible[:, axis], _verdict(search, best, plausible, axis, own)
         ends = plausible[[places.argmin(), places.argmax()]]
         others = [
             other.path
             for n, other in enumerate(ranges)
             if n != axis and verdict == "not pinned down" and search.needs(ends, n, best[n])
         ]
+        kept = own.now if own.low <= own.now <= own.high else own.value(own.place(own.now))
         found.append(
             Parameter(
                 path=own.path,
                 before=own.now,
-                value=own.now if verdict == "without effect" else own.value(float(best[axis])),
+                value=kept if verdict == "without effect" else own.value(float(best[axis])),
                 bounds=[own.low, own.high],
                 low=own.value(float(places.min())),
                 high=own.value(float(places.max())),
@@ -43,14 +44,14 @@ def parameters(
     return found
 
 
-def _verdict(search: Search, best: Floats, plausible: Floats, axis: int) -> Verdict:
+def _verdict(search: Search, best: Floats, plausible: Floats, axis: int, own: Range) -> Verdict:
     low, high = plausible[:, axis].min(), plausible[:, axis].max()
-    if low < _NEAR and high > 1 - _NEAR and search.is_idle(axis):
+    if low < _NEAR and high > 1 - _NEAR and search.is_idle(axis, own.place(own.now)):
         return "without effect"
+    if not _NEAR < best[axis] < 1 - _NEAR and high - low < 1 - _NEAR:
+        return "at a bound"
     if high - low > _LOOSE:
         return "not pinned down"
-    if not _NEAR < best[axis] < 1 - _NEAR:
-        return "at a bound"
     # A range that is cut off by a bound may go on beyond it.
     is_cut = low < _NEAR or high > 1 - _NEAR
     return "not pinned down" if is_cut and high - low > _LOOSE / 2 else "pinned down"
@@ -117,7 +118,7 @@ def doubts(aims: Aims, scores: Sequence[Score], fresh: Floats) -> Iterator[str]:
     )
     gaps = (np.vstack([runs, observed]) - means(runs)) / aims.scale
     *own_gaps, gap = np.nansum(gaps**2, axis=1)
-    if np.mean(own_gaps) > _ERRATIC * len({(aim.name, aim.end) for aim in aims.fitted}):
+    if np.mean(own_gaps) > _ERRATIC * (aims.series.max() + 1):
         yield (
             "Runs at the fitted values differ so much from each other that one series says little. "
             "If chance plays no such part in the data, use more agents."
