@@ -34,6 +34,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/signal_speed.py
 	$(BIN)/python benchmarks/server_start.py
 	$(BIN)/python benchmarks/dispatch.py
+	$(BIN)/python benchmarks/survey_scale.py
 	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_choice.py
 

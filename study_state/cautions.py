@@ -15,6 +15,8 @@ from socium.behaviors.rule import RuleSpec
 from socium.engine.items import parts
 from socium.errors import listed
 from socium.scenarios.custom.scenario import Custom
+from socium.scenarios.survey import account as survey_account
+from socium.scenarios.survey.spec import SurveyParams
 from socium.signals import gaps
 from socium.study_state import ledger
 from socium.study_state.hindsight import hindsight
@@ -37,6 +39,8 @@ def cautions(version: Version) -> list[str]:
 def pitfalls(version: Version) -> list[str]:
     """Ways in which a spec may not do what its author means."""
     found = _overridden(version) + _unfollowed(version) + model_cautions(version)
+    if isinstance(params := version.run.simulation.params, SurveyParams):
+        found += survey_account.cautions(params)
     found += ledger.warnings(version.home, version.spec)
     if version.spec.data.news and any(change.signals for change in version.spec.interventions):
         found.append("A figure is replaced and the headlines are not, so they may contradict it.")
@@ -164,6 +168,8 @@ def _unused_glossary(version: Version, behavior: LlmSpec) -> list[str]:
     if isinstance(scenario := version.run.simulation.scenario_at(0), Custom):
         program = scenario.program
         used.update(o for own in program.outline.view.values() for o in program.term(own).options)
+    if isinstance(scenario.params, SurveyParams):
+        used.update(*scenario.params.factors.values())
     used |= {text for text in version.spec.scenario.values() if isinstance(text, str)}
     for field in behavior.persona if behavior.glossary else ():
         used.update(encode(column(version.roster.table, field))[1])

@@ -18,6 +18,7 @@ from socium.llm.identity import canary, ping
 from socium.llm.models import addresses, locate
 from socium.llm.rehearsal import Rehearsal, Tally
 from socium.llm.tariff import Tariff
+from socium.scenarios.survey.scenario import Survey
 from socium.schema import Record, digest
 from socium.stats.intervals import replicate_mean
 from socium.study_state.pages import Estimate
@@ -64,7 +65,7 @@ class Forecast:
     def estimate(self, trial: Trial | None = None) -> Estimate:
         """From no retry and the shortest replies, up to every try made and every reply full."""
         behavior, low, high = self.behavior, Usage(), Usage()
-        interacting, scale = self.version.scenario.interacting, self.scale
+        interacting, scale = self.version.follows_answers, self.scale
         for alias, tally in (self.rehearsal.whole if interacting else self.rehearsal.new).items():
             own = self.rehearsal.new[alias]
             least, most = own.low, _times(tally.high, scale * (1 + behavior.retries))
@@ -160,7 +161,7 @@ def forecast(version: Version) -> Forecast | None:
         inherited |= _rehearse(ancestor, behavior, {}).asked.asked
         ancestor = ancestor.branched_from
     own = _rehearse(version, behavior, tariffs, inherited)
-    scale = _scale(version, behavior, own) if version.scenario.interacting else 1
+    scale = _scale(version, behavior, own) if version.follows_answers else 1
     return Forecast(version, behavior, tariffs, own.asked, own.trimmed, scale)
 
 
@@ -190,9 +191,11 @@ def _rehearse(
     tariffs: dict[str, Tariff],
     inherited: set[str] | None = None,
     ruled: bool = False,
+    of_all: bool = False,
 ) -> _Rehearsed:
     simulation, asked = version.run.simulation, Rehearsal(tariffs, inherited or set())
-    rehearsed = _Rehearsed(version.asking(spec, asked), asked, ruled)
+    (asking := version.asking(spec, asked)).of_all = of_all
+    rehearsed = _Rehearsed(asking, asked, ruled)
     behavior = version.behavior(None, lambda single: rehearsed if single is version.llm else None)
     for replicate in range(simulation.replicates):
         course = Course.begin(simulation, replicate)
@@ -208,6 +211,10 @@ def _scale(version: Version, spec: LlmSpec, own: _Rehearsed) -> float:
         most = max(most, len(_rehearse(version, spec, {}, ruled=True).asked.asked))
     simulation = version.run.simulation
     scenario = simulation.scenario_at(0)
+    if isinstance(scenario, Survey):
+        # Real answers may send everyone down the longest route, and differ more than made-up ones.
+        most = max(most, len(_rehearse(version, spec, {}, of_all=True).asked.asked))
+        return most / requests * (UNFORESEEN if scenario.quotes_answers else 1)
     chances = scenario.size * scenario.rounds() * simulation.steps * simulation.replicates
     # With one reply for each agent, a run cannot ask more than if all agents always acted.
     ceiling = max(1, chances / max(1, own.decisions)) if spec.ask == "generate" else math.inf

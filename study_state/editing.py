@@ -11,7 +11,8 @@ from socium.study_state import ledger, series
 from socium.study_state.cautions import pitfalls
 from socium.study_state.diff import Change, differences
 from socium.study_state.freezing import freeze, frozen_signals, outdated
-from socium.study_state.spec import RunSpec, StudySpec, read_spec, with_changes
+from socium.study_state.questionnaires import read_with_questions
+from socium.study_state.spec import RunSpec, StudySpec, written_with
 from socium.study_state.tree import Author, Node, Tree, new_origin, plant
 from socium.study_state.versions import Manifest, Version
 from socium.study_state.vetting import vet
@@ -26,10 +27,13 @@ def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -
     tree = Tree(home)
     with tree.editing(name):
         tree.check_free(name)
-        manifest, notes = freeze(home, new_origin(), read_spec(spec), None)
+        wanted, read = read_with_questions(home, spec)
+        manifest, notes = freeze(home, new_origin(), wanted, None)
         version = vetted(home, manifest)
         node = tree.add(name, version, "new", author, reason)
-    return Edited(**dict(node), changes=[], notes=notes + version.draw.notes + pitfalls(version))
+    return Edited(
+        **dict(node), changes=[], notes=read + notes + version.draw.notes + pitfalls(version)
+    )
 
 
 def copy(home: Home, ref: str, name: str, author: Author) -> Node:
@@ -68,7 +72,8 @@ def edit(
     with tree.editing(ref):
         tree.check_current(ref, current)
         base, parent = tree.open(ref)
-        wanted = with_changes(parent.spec if spec is None else read_spec(spec), changes or {})
+        wanted, read = (parent.spec, []) if spec is None else read_with_questions(home, spec)
+        wanted, more = read_with_questions(home, written_with(wanted, changes or {}))
         manifest, notes = freeze(home, tree.origin(base.study), wanted, parent, spec is not None)
         before = parent.manifest
         if (manifest.spec, manifest.assets, manifest.models) == (
@@ -87,6 +92,7 @@ def edit(
         version = vetted(home, manifest)
         node = tree.add(base.study, version, "edit", author, reason)
     redrawn = manifest.assets["draw"] != before.assets["draw"]
+    notes = read + more + notes
     notes += [*(version.draw.notes if redrawn else []), *outdated(version), *pitfalls(version)]
     if annotated and version.llm:
         notes.append(

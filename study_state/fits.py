@@ -27,24 +27,27 @@ class Parameter(Record):
     before: float
     value: int | float
     bounds: list[float]
-    low: float = Field(description="With high: the values that fit about as well, at 95%.")
+    low: float = Field(description="With high: the values that cannot be ruled out, at 95%.")
     high: float
     places: list[float] = Field(description="Of value, low and high, from 0 to 1 of the bounds.")
     verdict: Verdict
     trades_with: list[str] = Field([], description="Others that can make up for a change in it.")
+    ends: list[dict[str, float]] = Field(
+        [], description="If there are such, every value at its low and at its high."
+    )
 
     def in_words(self) -> str:
         span = f"from {self.low:.4g} to {self.high:.4g}"
         bounds = f"{self.bounds[0]:g} to {self.bounds[1]:g}"
         others = listed(map(short, self.trades_with))
         return {
-            "pinned down": f"Values {span} fit about as well.",
+            "pinned down": f"Values {span} cannot be ruled out.",
             "not pinned down": f"The data do not pin it down: within the bounds {bounds}, values "
-            f"{span} fit about as well"
+            f"{span} cannot be ruled out"
             + f", with a change in {others} to make up for it" * bool(others)
             + ".",
             "at a bound": f"It lies at a bound ({bounds}), so the best value may lie beyond, or "
-            f"the model cannot match the data. Values {span} fit about as well.",
+            f"the model cannot match the data. Values {span} cannot be ruled out.",
             "without effect": f"From {bounds} it has no effect here, so it is not fitted.",
         }[self.verdict]
 

@@ -22,6 +22,7 @@ from socium.study_state.spec import StudySpec, value_at
 _UNENTERED = "It has no entry."
 _HOUSEKEEPING = ("retries", "max_failures", "embedding")
 """Settings that assume nothing about people."""
+_NO_PARAMETER = ("kind", "file", "left_out")
 _WORDS = re.compile(r"^scenario\.(about|meanings|situation|measures\..*\.label)\b")
 
 
@@ -215,7 +216,7 @@ def _entry_for(spec: StudySpec, path: str) -> Entry | None:
 
 
 def _parameters(data: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    scenario = {key: own for key, own in data["scenario"].items() if key not in ("kind", "file")}
+    scenario = {key: own for key, own in data["scenario"].items() if key not in _NO_PARAMETER}
     if data["scenario"]["kind"] == CUSTOM:
         groups = {name: own | {"variables": None} for name, own in scenario["groups"].items()}
         scenario = {key: scenario[key] for key in ("parameters", "network")} | {"groups": groups}

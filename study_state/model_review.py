@@ -93,7 +93,7 @@ def cost_in_words(
     if pilot:
         basis = "They are a random few of the run's own requests, and the run reuses them."
     lines = [
-        "About " * version.scenario.interacting + _range(estimate),
+        "About " * version.follows_answers + _range(estimate),
         _pilot_in_words(trial) if trial else basis,
         f"Approving allows {_amount(cap, estimate.priced)}. There the run pauses, and can go on.",
     ]

@@ -23,6 +23,8 @@ from socium.home.allowances import Allowance, Cap
 from socium.population.roster import DrawReport
 from socium.scenarios.custom import account
 from socium.scenarios.custom.scenario import Custom
+from socium.scenarios.survey import account as survey_account
+from socium.scenarios.survey.scenario import Survey
 from socium.schema import digest
 from socium.signals import gaps
 from socium.study_state import costs, decisions, ledger, model_review, pilots
@@ -161,15 +163,16 @@ def design_in_words(node: Node, version: Version) -> list[str]:
             f"{run.replicates}."
         )
         return lines + account.in_words(scenario.outline, spec.scenario["parameters"])
-    settings = _settings({k: v for k, v in spec.scenario.items() if k not in ("kind", "questions")})
+    settings = _settings({key: own for key, own in spec.scenario.items() if key != "kind"})
+    asked = [f"Agents decide: {p.question} ({p.in_words()})" for p in parts(*scenario.items())]
+    if isinstance(scenario, Survey):
+        settings, asked = "", survey_account.in_words(scenario.params)
     rounds = f" of {scenario.rounds()} rounds each" * (scenario.rounds() > 1)
     lines.append(
         f"Scenario {spec.scenario['kind']}{f' ({settings})' * bool(settings)}: "
         f"steps 0 to {run.steps - 1}{rounds}, seed {run.seed}, replicates {run.replicates}."
     )
-    return lines + [
-        f"Agents decide: {p.question} ({p.in_words()})" for p in parts(*scenario.items())
-    ]
+    return lines + asked
 
 
 def deciders_in_words(version: Version) -> list[str]:

@@ -142,7 +142,11 @@ def read_spec(data: Any) -> StudySpec:
 
 def with_changes(spec: StudySpec, changes: Mapping[str, Any]) -> StudySpec:
     """Set dotted paths such as `scenario.questions.0.text`. None restores a default."""
-    return read_spec(assigned({"ledger": []} | spec.model_dump(mode="json"), changes))
+    return read_spec(written_with(spec, changes))
+
+
+def written_with(spec: StudySpec, changes: Mapping[str, Any]) -> dict[str, Any]:
+    return assigned({"ledger": []} | spec.model_dump(mode="json"), changes)
 
 
 def value_at(data: Any, path: str) -> Any:

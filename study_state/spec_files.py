@@ -109,7 +109,9 @@ def dump(data: Any) -> str:
 
 def _place_files(section: Any, folder: Path) -> None:
     if isinstance(section, dict):
-        if section.get("kind") in ("python", "edges") and isinstance(section.get("file"), str):
+        if section.get("kind") in ("python", "edges", "survey") and isinstance(
+            section.get("file"), str
+        ):
             section["file"] = str((folder / Path(section["file"]).expanduser()).resolve())
         section = list(section.values())
     for part in section if isinstance(section, list) else ():

@@ -6,6 +6,7 @@ import numpy as np
 
 from socium.errors import listed
 from socium.scenarios.custom.scenario import Custom
+from socium.scenarios.survey.scenario import Survey
 from socium.study_state.versions import Version
 from socium.tables.columns import column, encode
 
@@ -17,7 +18,7 @@ def terms_in_words(version: Version) -> list[str]:
     lines: list[str] = []
     if not (spec.scenario_file() or spec.is_custom):  # These are shown in full.
         lines += filter(None, [inspect.getdoc(scenario.Params)])
-        fields = scenario.Params.model_fields.items()
+        fields = scenario.Params.model_fields.items() if scenario is not Survey else ()
         lines += [f"{name}: {own.description}" for name, own in fields if own.description]
         used = dict.fromkeys(change.do for change in spec.interventions if change.do)
         lines += [f"{name}: {inspect.getdoc(getattr(scenario, name))}" for name in used]

@@ -34,6 +34,7 @@ from socium.llm.requests import Asker
 from socium.population.links import linked, with_node_names
 from socium.population.roster import DrawReport, Roster
 from socium.scenarios import scenario_named
+from socium.scenarios.survey.scenario import Survey
 from socium.schema import Record
 from socium.signals.bundle import Bundle
 from socium.study_state.code import Code
@@ -204,6 +205,12 @@ class Version:
         return Policy.read(self._asset("policy")) if "policy" in self.manifest.assets else None
 
     @property
+    def follows_answers(self) -> bool:
+        """Whether what a model is asked depends on what it has answered."""
+        scenario = self.run.simulation.scenario_at(0)
+        return scenario.interacting or (isinstance(scenario, Survey) and scenario.follows_answers)
+
+    @property
     def is_untrained(self) -> bool:
         return bool(self.single(LearnedSpec)) and "policy" not in self.manifest.assets
 
@@ -216,7 +223,7 @@ class Version:
             return MixedBehavior(self.behavior_spec, self.run.simulation, parts)
         return parts[0]
 
-    def asking(self, spec: LlmSpec, asker: Asker) -> Behavior:
+    def asking(self, spec: LlmSpec, asker: Asker) -> LlmBehavior:
         return LlmBehavior(spec, self.wording, self.manifest.models, asker)
 
     @property

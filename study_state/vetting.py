@@ -24,6 +24,7 @@ from socium.engine.step import Course
 from socium.errors import SociumError, suggest
 from socium.scenarios.custom.scenario import Custom
 from socium.scenarios.custom.spec import Changes
+from socium.scenarios.survey.scenario import Survey
 from socium.schema import parse
 from socium.study_state.versions import Version
 from socium.tables import filters
@@ -57,6 +58,8 @@ def vet_world(version: Version) -> None:
             raise SociumError(f"The {what} reaches no agent{whose}. Widen its audience or share.")
     if isinstance(scenario, Custom):
         _vet_model(simulation, scenario, start)
+    if isinstance(scenario, Survey):
+        _vet_survey(scenario)
 
 
 def reached(simulation: Simulation, index: int, start: State) -> int | None:
@@ -99,6 +102,14 @@ def _vet_model(simulation: Simulation, scenario: Custom, start: State) -> None:
             scenario.program.check(slots.values())
     if scenario.has("rule"):
         Course(simulation, 0, start).advance(RuleBehavior())
+
+
+def _vet_survey(survey: Survey) -> None:
+    """Making its routes checks every condition and pipe."""
+    for name, count in Counter(measure.name for measure in survey.measures()).items():
+        if count > 1:
+            raise SociumError(f"Two measures would be named {name!r}. Reword that option.")
+    survey.routes  # noqa: B018
 
 
 def _vet_change(simulation: Simulation, change: Intervention) -> None:

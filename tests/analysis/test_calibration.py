@@ -271,6 +271,7 @@ def read(home, write, text, **columns):
 def test_observed_files_are_read_by_step_or_by_date(home, write):
     expected = {0: 0.1, 2: 0.25}
     assert read(home, write, "step,adopted\n2,0.25\n1,\n0,0.1\n") == (expected, "")
+    assert read(home, write, "Day,adopted\n2,0.25\n0,0.1\n", step="day") == (expected, "")
     assert read(home, write, "Month;Adopted\n2020-01;0,1\n2020-03;0,25\n")[0] == expected
     values, notes = read(
         home,

@@ -118,6 +118,13 @@ def test_someone_is_picked_evenly():
     assert stats.chisquare(np.bincount(picked.astype(int))[1:]).pvalue > 0.001
 
 
+def test_someone_can_be_another_group_whatever_its_size():
+    people = roster(9000, town=["North"] * 8000 + ["South"] * 500 + ["West"] * 500)
+    picked = each("someone(persona.town, each=persona.town)", people)
+    assert set(picked[:8000]) == {1, 2} and set(picked[8000:8500]) == {0, 2}
+    assert (picked[8000:] == 0).mean() == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_queue_serves_in_order_and_a_pick_is_exact():
     known = ~np.isnan(X)
     assert each("rank(persona.x)")[known].tolist() == stats.rankdata(X[known], "min").tolist()
@@ -239,7 +246,7 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"before", "lag", "recent"}))
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"before", "lag", "recent", "chose"}))
 def test_each_function_has_words_and_a_reference_and_ignores_the_order_of_rows(name):
     needed = [
         own for own in FUNCTIONS[name].signature.parameters.values() if own.default is own.empty

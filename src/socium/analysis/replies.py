@@ -27,12 +27,13 @@ class Steadiness(Record):
 
 def steadiness(run: Run) -> Steadiness | None:
     statuses, sources, trimmed = Counter[str](), Counter[str](), 0
-    failed = Counter[str]()
+    failed, asked = Counter[str](), Counter[str]()
     sums, counts = np.zeros(2), np.zeros(2)
     for replicate, step in product(range(run.simulation.replicates), range(run.simulation.steps)):
         rounds = run.panel.traced(replicate, step).values()
         for item, trace in (pair for traces in rounds for pair in traces.items()):
             failed[item] += int(np.count_nonzero(trace.status))
+            asked[item] += len(trace.status)
             statuses.update(dict(zip(STATUSES, np.bincount(trace.status).tolist(), strict=False)))
             sources.update(dict(zip(SOURCES, np.bincount(trace.source).tolist(), strict=False)))
             trimmed += sum(bool(situation.trimmed) for situation in trace.situations)
@@ -47,7 +48,7 @@ def steadiness(run: Run) -> Steadiness | None:
         decisions=statuses.total(),
         statuses=+statuses,
         sources=+sources,
-        failed={i: n * len(failed) / statuses.total() for i, n in (+failed).most_common()},
+        failed={i: n / asked[i] for i, n in (+failed).most_common()},
         order_gap=order_gap,
         coverage=coverage,
         trimmed=trimmed,

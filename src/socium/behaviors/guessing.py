@@ -29,6 +29,9 @@ class Guessing(Behavior):
 def _offered(part: Part) -> NDArray[Any]:
     if isinstance(part, Text):
         return np.array(["Yes.", "I would rather not say."], object)
+    if isinstance(part, Several) and part.ranked:
+        places = np.arange(1, len(part.options) + 1)
+        return np.array([np.roll(places * (places <= part.most), n) for n in places])
     if isinstance(part, Several):
         first = np.arange(len(part.options)) < part.least
         return np.array([first, first[::-1], np.arange(len(first)) < part.most])

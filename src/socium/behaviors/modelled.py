@@ -1,7 +1,7 @@
 """A language model decides, and the study's fallback where the model's replies failed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,16 +13,28 @@ from socium.behaviors.llm import LlmSpec
 from socium.behaviors.prompts import Writer
 from socium.behaviors.rule import RuleBehavior
 from socium.behaviors.sampling import Sampling
+from socium.behaviors.turns import Interviewing, Turn
 from socium.behaviors.weighing import Weighing
 from socium.behaviors.wording import Wording
-from socium.engine.behavior import SOURCES, Behavior, Decisions, Observation, Trace
+from socium.engine.behavior import SOURCES, Behavior, Decisions, Observation, Situation, Trace
 from socium.engine.draws import Draws
-from socium.engine.items import Choice, Item, parts
+from socium.engine.items import Actions, Choice, Item
 from socium.engine.scenario import Scenario
 from socium.llm.models import ModelPin
 from socium.llm.requests import Asker, Request
+from socium.tables.columns import Codes
 
 MISSING = SOURCES.index("missing")
+
+
+@dataclass(frozen=True)
+class _Answered:
+    """One turn's answers, whose arrays a fallback fills in."""
+
+    turn: Turn
+    audience: Audience
+    actions: Actions
+    trace: Trace
 
 
 class LlmBehavior(Behavior):
@@ -31,31 +43,53 @@ class LlmBehavior(Behavior):
     ) -> None:
         self.spec, self.wording, self.models, self.asker = spec, wording, models, asker
         self.history = spec.history
+        self.of_all = False
+        """Whether to ask even what an agent would be spared."""
 
     def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
         spec, items = self.spec, scenario.items()
         everyone = Audience(seen.ids, *contexts(scenario, seen, draws.step, spec, self.wording))
-        decisions = Decisions({}, np.zeros(len(seen.ids), np.uint8))
-        for item, (asking, outcome) in zip(
-            items, self._ask(spec, [(item, everyone) for item in items], draws), strict=True
+        decisions = Decisions.joined(items, len(seen.ids), [])
+        waves: Iterable[list[Turn]] = [[Turn(item, np.arange(len(seen.ids))) for item in items]]
+        if isinstance(scenario, Interviewing):
+            waves = scenario.waves(decisions.actions, draws, self.wording, self.of_all)
+        traces = {item.name: list[tuple[Codes, Trace]]() for item in items}
+        for wave in filter(None, waves):
+            for own in self._answered(scenario, seen, draws, wave, everyone):
+                for name, values in own.actions.items():
+                    decisions.actions[name][own.turn.agents] = values
+                decisions.sources[own.turn.agents] |= (1 << own.trace.source).astype(np.uint8)
+                traces[own.turn.item.name].append((own.turn.agents, own.trace))
+        decisions.traces.update({name: _merged(own) for name, own in traces.items() if own})
+        return decisions
+
+    def _answered(
+        self,
+        scenario: Scenario[Any],
+        seen: Observation,
+        draws: Draws,
+        wave: Sequence[Turn],
+        everyone: Audience,
+    ) -> list[_Answered]:
+        asked, found = [(turn.item, turn.audience(everyone)) for turn in wave], list[_Answered]()
+        for turn, (_, audience), (asking, outcome) in zip(
+            wave, asked, self._ask(self.spec, asked, draws), strict=True
         ):
-            decisions.actions.update(outcome.actions)
-            decisions.traces[item.name] = Trace(
+            trace = Trace(
                 outcome.situations,
-                seen.ids,
+                audience.ids,
                 asking.of_agent,
                 outcome.status,
                 source=np.where(outcome.status == 0, 0, MISSING),
                 fallback=np.full(len(outcome.status), -1),
             )
-        if failed := [item for item in items if decisions.traces[item.name].status.any()]:
-            if other := spec.stand_in():
-                self._ask_instead(other, failed, everyone, draws, decisions)
-            elif spec.fallback:
-                _follow(RuleBehavior().decide(scenario, seen, draws).actions, failed, decisions)
-        for trace in decisions.traces.values():
-            decisions.sources[:] |= (1 << trace.source).astype(np.uint8)
-        return decisions
+            found.append(_Answered(turn, audience, outcome.actions, trace))
+        if failed := [own for own in found if own.trace.status.any()]:
+            if other := self.spec.stand_in():
+                self._ask_instead(other, failed, draws)
+            elif self.spec.fallback:
+                _follow(RuleBehavior().decide(scenario, seen, draws).actions, failed)
+        return found
 
     def _ask(
         self, spec: LlmSpec, asked: Sequence[tuple[Item, Audience]], draws: Draws
@@ -77,36 +111,36 @@ class LlmBehavior(Behavior):
 
         return [(asking, asking.decide(replies, embed)) for asking in askings]
 
-    def _ask_instead(
-        self,
-        spec: LlmSpec,
-        items: Sequence[Item],
-        everyone: Audience,
-        draws: Draws,
-        decisions: Decisions,
-    ) -> None:
-        left = [np.flatnonzero(decisions.traces[item.name].status) for item in items]
-        asked = []
-        for item, agents in zip(items, left, strict=True):
-            used, of_agent = np.unique(everyone.of_agent[agents], return_inverse=True)
-            theirs = [everyone.contexts[index] for index in used]
-            asked.append((item, Audience(everyone.ids[agents], theirs, of_agent)))
-        for item, agents, (asking, outcome) in zip(
-            items, left, self._ask(spec, asked, draws), strict=True
+    def _ask_instead(self, spec: LlmSpec, failed: Sequence[_Answered], draws: Draws) -> None:
+        left = [Turn(own.turn.item, np.flatnonzero(own.trace.status)) for own in failed]
+        asked = [(t.item, t.audience(own.audience)) for t, own in zip(left, failed, strict=True)]
+        for own, turn, (asking, outcome) in zip(
+            failed, left, self._ask(spec, asked, draws), strict=True
         ):
-            trace = decisions.traces[item.name]
+            trace, agents = own.trace, turn.agents
             for name, values in outcome.actions.items():
-                decisions.actions[name][agents] = values
+                own.actions[name][agents] = values
             trace.source[agents[outcome.status == 0]] = SOURCES.index("fallback:llm")
             trace.fallback[agents] = len(trace.situations) + asking.of_agent
-            situations = trace.situations + outcome.situations
-            decisions.traces[item.name] = replace(trace, situations=situations)
+            trace.situations.extend(outcome.situations)
 
 
-def _follow(ruled: Mapping[str, Any], items: Sequence[Item], decisions: Decisions) -> None:
-    for item in items:
-        trace = decisions.traces[item.name]
-        failed = trace.status != 0
-        for part in parts(item):
-            decisions.actions[part.name][failed] = ruled[part.name][failed]
-        trace.source[failed] = SOURCES.index("fallback:rule")
+def _follow(ruled: Mapping[str, Any], failed: Sequence[_Answered]) -> None:
+    for own in failed:
+        lost = own.trace.status != 0
+        for name, values in own.actions.items():
+            values[lost] = ruled[name][own.turn.agents[lost]]
+        own.trace.source[lost] = SOURCES.index("fallback:rule")
+
+
+def _merged(turns: Sequence[tuple[Codes, Trace]]) -> Trace:
+    """One item's turns as one trace, with its agents in their order."""
+    if len(turns) == 1:
+        return turns[0][1]
+    situations, shifted = list[Situation](), []
+    for _, own in turns:
+        fallback = np.where(own.fallback < 0, -1, own.fallback + len(situations))
+        shifted.append((own.ids, own.of_agent + len(situations), own.status, own.source, fallback))
+        situations += own.situations
+    order = np.concatenate([agents for agents, _ in turns]).argsort()
+    return Trace(situations, *(np.concatenate(own)[order] for own in zip(*shifted, strict=True)))

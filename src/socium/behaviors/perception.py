@@ -101,18 +101,29 @@ def recalling(past: Round, ago: int, ids: Codes, spec: LlmSpec, wording: Wording
     return Worded.of([told.of_agent, *acts], len(ids), word)
 
 
-def _doing(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
+def answers(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
+    """Empty for an agent who gave none."""
     made = part.agree(values, values)
 
     def word(agent: int) -> str:
+        own = values[agent]
         if not made[agent]:
             return ""
-        if isinstance(part, Choice | Several):
-            picked = np.flatnonzero(values[agent]) if isinstance(part, Several) else [values[agent]]
-            answer = ", ".join(wording.term(part.options[n]) for n in picked)
-        else:
-            answer = values[agent] if isinstance(part, Text) else f"{values[agent]:.6g}"
-        return wording.phrase("answered", question=wording.term(part.question), answer=answer)
+        if isinstance(part, Several):
+            picked = sorted(np.flatnonzero(own), key=lambda n: own[n])
+            said = ", ".join(wording.term(part.options[n]) for n in picked)
+            return said or wording.phrase("none")
+        if isinstance(part, Choice):
+            return wording.term(part.options[own])
+        return str(own) if isinstance(part, Text) else f"{own:.6g}" if own % 1 else f"{own:.0f}"
 
     apart = [values.astype(str)] if isinstance(part, Text) else list(np.atleast_2d(values.T))
     return Worded.of([made, *apart], len(values), word)
+
+
+def _doing(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
+    given, question = answers(part, values, wording), wording.term(part.question)
+    lines = [
+        own and wording.phrase("answered", question=question, answer=own) for own in given.distinct
+    ]
+    return Worded(lines, given.of_agent)

@@ -20,15 +20,15 @@ class Question:
     shape: Shape
 
 
-def option_orders(count: int, ordered: bool, most: int | None) -> list[Order]:
+def option_orders(count: int, ordered: bool, most: int | None, last: int = 0) -> list[Order]:
     """Orders that cancel a model's taste for a position or a letter, the study's own first.
 
     Unordered options each take every position once, or `most` evenly spaced ones. A scale is only
-    reversed, since a shuffled scale is another question.
+    reversed, since a shuffled scale is another question, and its `last` options stay there.
     """
     own = tuple(range(count))
     if ordered:
-        return [own, own[::-1]][:most]
+        return [own, own[: count - last][::-1] + own[count - last :]][:most]
     turns = min(count, most or count)
     return [own[shift:] + own[:shift] for shift in (n * count // turns for n in range(turns))]
 
@@ -36,8 +36,10 @@ def option_orders(count: int, ordered: bool, most: int | None) -> list[Order]:
 def orders_of(item: Item, most: int | None) -> list[list[Order]]:
     """For each part of an item, the orders that it can be shown in."""
     return [
-        option_orders(len(part.options), isinstance(part, Choice) and part.ordered, most)
-        if isinstance(part, Choice | Several)
+        option_orders(len(part.options), part.ordered, most, part.off_scale)
+        if isinstance(part, Choice)
+        else option_orders(len(part.options), False, most)
+        if isinstance(part, Several)
         else [()]
         for part in parts(item)
     ]
@@ -71,7 +73,7 @@ def question(wording: Wording, item: Item, orders: Sequence[Order]) -> Question:
         return Question(text, "", " ".join(lines), Quantity(item.low, item.high, item.whole))
     shown = tuple(wording.term(item.options[index]) for index in orders[0])
     if isinstance(item, Several):
-        instruction = say("several", least=item.least, most=item.most)
+        instruction = say("rank" if item.ranked else "several", least=item.least, most=item.most)
         return Question(
             text, lettered(wording, shown), instruction, Letters(shown, item.least, item.most)
         )
@@ -97,8 +99,8 @@ def meant(item: Item, orders: Sequence[Order], value: Any) -> list[Any]:
     if isinstance(item, Choice):
         return [orders[0][value]]
     if isinstance(item, Several):
-        picked = {orders[0][place] for place in value}
-        return [[int(option in picked) for option in range(len(item.options))]]
+        picked = {orders[0][own]: n + 1 if item.ranked else 1 for n, own in enumerate(value)}
+        return [[picked.get(option, 0) for option in range(len(item.options))]]
     return [value]
 
 

@@ -40,8 +40,9 @@ class Weighing(Asking):
     ) -> None:
         super().__init__(spec, writer, audience, draws, choice.name)
         self._choice, self._stated = choice, spec.way(choice, writer.model) == "stated"
+        last = choice.off_scale * (len(choice.options) <= len(LETTERS))
         self._ballots = [
-            _Ballot(lines, option_orders(len(lines), choice.ordered, spec.orders))
+            _Ballot(lines, option_orders(len(lines), choice.ordered, spec.orders, last))
             for lines in _lists(len(choice.options))
         ]
         asked = [

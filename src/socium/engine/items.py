@@ -29,6 +29,8 @@ class Choice:
     """The roster field that holds what the real person chose."""
     anchors: tuple[str, ...] = ()
     """For each option, what someone who chose it might say."""
+    off_scale: int = 0
+    """How many of the last options, such as "Don't know", stay last when a scale is reversed."""
 
     def missing(self, agents: int) -> Codes:
         return np.full(agents, -1, np.int64)
@@ -52,20 +54,23 @@ class Choice:
 
 @dataclass(frozen=True)
 class Several:
-    """Any of some options: a row of 0 and 1, or of -1."""
+    """Any of some options: a row of 0 and 1, or of -1. If ranked, those picked count up from 1."""
 
     name: str
     question: str
     options: tuple[str, ...]
     least: int
     most: int
+    ranked: bool = False
 
     def missing(self, agents: int) -> NDArray[np.int8]:
         return np.full((agents, len(self.options)), -1, np.int8)
 
     def columns(self, values: NDArray[Any]) -> dict[str, pa.Array]:
         return {
-            f"{self.name}: {option}": pa.array(picked == 1, mask=picked < 0)
+            f"{self.name}: {option}": pa.array(
+                picked if self.ranked else picked == 1, mask=picked < 0
+            )
             for option, picked in zip(self.options, values.T, strict=True)
         }
 
@@ -74,6 +79,10 @@ class Several:
         return np.column_stack([values.fill_null(-1).to_numpy() for values in picked])
 
     def valid(self, values: NDArray[Any]) -> bool:
+        if self.ranked:
+            places = np.arange(self.most - len(self.options), self.most).clip(-1) + 1
+            given = np.sort(values[(values != -1).any(axis=1)], axis=1)
+            return values.dtype.kind in "iu" and bool((given == places).all())
         counts = values[values[:, 0] >= 0].sum(axis=1)
         return _whole_between(values, -1, 1) and _whole_between(counts, self.least, self.most)
 
@@ -81,6 +90,8 @@ class Several:
         return np.asarray(((a == b) & (a >= 0)).all(axis=1))
 
     def in_words(self) -> str:
+        if self.ranked:
+            return f"the first {self.most}, in order, of {_options_in_words(self.options)}"
         return f"any of {_options_in_words(self.options)}"
 
 

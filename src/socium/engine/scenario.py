@@ -152,6 +152,10 @@ class Scenario(ABC, Generic[P]):
         """`blank` has the agents' ids and their network."""
         return self.setup(draws)
 
+    def _admitted(self, actions: Actions, draws: Draws) -> Actions:
+        """What stands of the actions that a behaviour gave, for the agents in `draws`."""
+        return actions
+
     @classmethod
     def _with_settings(cls, params: Section, settings: Mapping[str, Any]) -> Section:
         return parse(type(params), params.model_dump() | dict(settings), "set")

@@ -142,6 +142,7 @@ class Course:
         theirs = draws.among(seen.ids)
         if len(seen.ids):
             decided = behavior.decide(scenario, replace(seen, memory=tuple(self.memory)), theirs)
+            decided = replace(decided, actions=scenario._admitted(decided.actions, theirs))
         else:
             decided = Decisions.joined(items, 0, [])
         everyone = decided

@@ -163,6 +163,21 @@ def _place(key: Node, options: tuple[str, ...]) -> float:
     raise Mistake(f"{written!r} is no level here. {suggest(written, options)}", key)
 
 
+@function("chose", "yes_no", "{question} includes {option}")
+def _chose(c: Compiler, question: Node, option: Node) -> Term:
+    """In a survey: whether an option was among those picked or ranked. It may be given by its
+    number, from 1."""
+    if question.form != "name" or not (made := c.term(question)).options:
+        raise Mistake("this takes the id of a question with options.", question)
+    is_place = option.form == "number" and option.value in range(1, len(made.options) + 1)
+    place = int(option.value - 1 if is_place else _place(option, made.options))
+    if made.kind == "category":
+        return combined("yes_no", lambda codes: codes == place, made)
+    picked = c.scope.named(f"{question.value}: {made.options[place]}", c.depth)
+    assert picked
+    return picked
+
+
 @function("before", None, "{x} before this step's updates")
 def _before(c: Compiler, x: Node) -> Term:
     """In an update: x as it was when agents decided."""

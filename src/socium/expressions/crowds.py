@@ -77,9 +77,9 @@ class _Crowd:
         if self.is_measure and self.circle.is_everyone and frame.subgroup is not None:
             seen = frame.pairs[0] if level is Level.PAIR and frame.pairs else slice(None)
             counted &= frame.subgroup[seen]
-        return values, self._once(frame, level, values, counted) if self.each else counted
+        return values, self.once(frame, level, values, counted) if self.each else counted
 
-    def _once(self, frame: Frame, level: Level, values: Any, counted: Any) -> Any:
+    def once(self, frame: Frame, level: Level, values: Any, counted: Any) -> Any:
         """One member stands for each group, and `others` leaves out the agent's whole group."""
         assert self.each
         units, count = self.each.sets(frame)
@@ -280,10 +280,17 @@ def _quantile(
 
 
 @function("someone", None, "the {x} of a random one of {who}")
-def _someone(c: Compiler, x: Node, *, among: Node | None = None, where: Node | None = None) -> Term:
-    """The value of another agent, whom each picks at random. Within a step, it is the same one
-    wherever `among` and `where` are the same."""
-    crowd = _Crowd.of(c, None, x, among, where, YES, None)
+def _someone(
+    c: Compiler,
+    x: Node,
+    *,
+    among: Node | None = None,
+    where: Node | None = None,
+    each: Node | None = None,
+) -> Term:
+    """The value of another agent, whom each picks at random, or with each=firm that of another
+    firm. Within a step, it is the same one wherever these arguments are the same."""
+    crowd = _Crowd.of(c, None, x, among, where, YES, each)
     if crowd.level is Level.PAIR and not crowd.circle.is_network:
         raise Mistake("someone takes own() only among neighbours.")
     key = f"someone {among.text if among else ''}"
@@ -300,6 +307,7 @@ def _someone(c: Compiler, x: Node, *, among: Node | None = None, where: Node | N
             own = sets
         values = np.broadcast_to(crowd.value.at(level, frame), len(sets))
         is_open = np.broadcast_to(crowd.where.at(level, frame) if crowd.where else True, len(sets))
+        is_open = crowd.once(frame, level, values, is_open) if crowd.each else is_open
         order = np.lexsort((frame.state.ids, sets) if level is Level.AGENT else (sets,))
         order = order[is_open[order]]
         number = np.bincount(sets[order], minlength=size)
@@ -307,6 +315,11 @@ def _someone(c: Compiler, x: Node, *, among: Node | None = None, where: Node | N
         itself = np.full(len(frame), len(order))
         if level is Level.AGENT:
             itself[order] = np.arange(len(order))
+        if level is Level.AGENT and crowd.each:
+            units = np.unique(
+                sets * len(frame) * 2 + crowd.each.sets(frame)[0], return_inverse=True
+            )[1]
+            itself = segments.extremes(itself, units, len(frame), np.fmin)[units].astype(np.int64)
         choices = number[own] - (itself < len(order))
         place = (number.cumsum() - number)[own] + (draw.of(frame) * choices).astype(np.int64)
         place = np.where(choices > 0, place + (place >= itself), len(order))
@@ -320,8 +333,8 @@ def _own(c: Compiler, x: Node) -> Term:
     """Inside a figure over neighbours or a group: the value of the agent who is looking."""
     if not c.is_paired:
         raise Mistake(
-            "own() belongs inside a figure with among=, as in mean(abs(x - own(x)), "
-            "among=neighbours). Elsewhere a name is the agent's own already."
+            "own() belongs inside a figure among neighbours or a group, as in mean(abs(x - "
+            "own(x)), among=neighbours). For another group than the agent's, use each=GROUP."
         )
     made = plain(c).term(x, c.expected)
 

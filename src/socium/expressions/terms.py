@@ -32,6 +32,7 @@ class Term:
     level: Level
     of: Callable[[Frame], Any]
     options: tuple[str, ...] = ()
+    """Of a category, or those that a survey's count of picked options is about."""
     reads: frozenset[str] = frozenset()
     depth: int = 1
 

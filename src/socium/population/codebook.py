@@ -1,4 +1,4 @@
-"""A JSON codebook: what each column asks, and what its codes mean."""
+"""A JSON codebook or a questionnaire: what each column asks, and what its codes mean."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from socium.errors import SociumError
+from socium.questionnaires.reading import of_json
 from socium.schema import Record, parse
 from socium.tables.columns import as_text
 
@@ -45,6 +46,8 @@ def read_codebook(path: Path) -> dict[str, Entry]:
         entries = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise SociumError(f"Cannot read the codebook {path} as JSON: {error}.") from None
+    if questionnaire := of_json(entries, path.name):
+        entries = questionnaire.codebook
     if not isinstance(entries, dict):
         raise SociumError(
             f'{path.name} should map columns to entries: {{"sex": {{"values": {{"1": "Male"}}}}}}.'

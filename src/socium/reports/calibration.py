@@ -116,6 +116,8 @@ def _finding(found: Sensitivities, outcome: Outcome) -> str:
         if found.control
         else " of values."
     )
+    if outcome.is_unsettled:
+        return f"{said} These samples are too few to tell what it hangs on."
     sizes = [(short(own.path), own.total.value or 0) for own in outcome.influences]
     least = _MINOR * (1 if found.method == "sobol" else sizes[0][1])
     major = ", ".join(

@@ -69,5 +69,5 @@ def ranges(parameters: Sequence[Parameter]) -> str:
         base.mark_point(filled=True, size=55, opacity=1).encode(x),
         base.mark_rule(strokeWidth=2.5).encode(x="low:Q", x2="high:Q"),
     ]
-    title = "Fitted values, and those that fit about as well"
+    title = "Fitted values, and those that cannot be ruled out"
     return charts.svg_of(alt.layer(*layers), title, (ROW + 6) * len(rows), WIDTH - 90)

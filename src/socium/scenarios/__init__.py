@@ -16,7 +16,7 @@ from socium.scenarios.abm.social_force import SocialForce
 from socium.scenarios.abm.sugarscape import Sugarscape
 from socium.scenarios.custom.scenario import Custom, scenario_of
 from socium.scenarios.custom.spec import CUSTOM, CustomParams
-from socium.scenarios.survey import Survey
+from socium.scenarios.survey.scenario import Survey
 from socium.schema import of_kind, parse
 
 CLASSICS: dict[str, type[Scenario[Any]]] = {

@@ -1,4 +1,4 @@
-"""Fitting a simulation to figures, and finding which other values would fit about as well.
+"""Fitting a simulation to figures, and finding which other values they cannot rule out.
 
 Points lie in the unit cube. The simulation has common draws, so a point always gives the same.
 """
@@ -87,7 +87,7 @@ class Search:
         self._corrected(self.best, np.ones(len(start), bool), 3 * _CORRECTIONS)
 
     def plausible(self, runs: Floats, errors: Floats, series: Codes, seed: int) -> Floats:
-        """The points that fit about as well as the best, at which `runs` are fresh ones.
+        """The points that cannot be ruled out. `runs` are fresh ones at the best.
 
         Each figure has a standard error, which may be 0, and the number of its series.
         The slack is how much worse than its own best fit the truth does on such runs: a parametric

@@ -15,6 +15,8 @@ prompts:
   figure: $value ($period_name)
   unpublished: not yet published
   headline: "In the news ($period_name): $text"
+  unknown: unknown
+  none: none of them
   heard: "You have heard: $message"
   told: "You are told in private: $message"
   recalled: "You remember, from $ago step(s) ago: $what"
@@ -29,6 +31,7 @@ prompts:
     must add up to 100.
   react: Say what you think, in your own words, in one or two sentences. Give no rating or number.
   several: Answer with the letters of the options that apply, from $least to $most of them.
+  rank: Answer with the letters of your first $most options, in order from the first.
   number: Answer with one number, in digits.
   whole_number: Answer with one whole number, in digits.
   at_least: The lowest allowed is $low.

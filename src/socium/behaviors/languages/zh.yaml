@@ -15,6 +15,8 @@ prompts:
   figure: $value（$period）
   unpublished: 尚未公布
   headline: 新闻（$period）：$text
+  unknown: 不详
+  none: 都不选
   heard: 你听说：$message
   told: 有人私下告诉你：$message
   recalled: 你记得${ago}步之前：$what
@@ -27,6 +29,7 @@ prompts:
   state: 在100个与你相似、处境相同的人中，选择每个选项的各有多少人？这些数字之和必须为100。
   react: 请用一两句自己的话说说你的想法，不要打分，也不要给出数字。
   several: 请回答所有符合的选项的字母，最少${least}个，最多${most}个。
+  rank: 请按先后顺序回答排在前${most}位的选项的字母。
   number: 请用阿拉伯数字回答一个数。
   whole_number: 请用阿拉伯数字回答一个整数。
   at_least: 最小为$low。

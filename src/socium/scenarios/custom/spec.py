@@ -1,4 +1,4 @@
-"""A model as its author writes it. Each expression must be readable; its sense is checked later."""
+"""A model as its author writes it."""
 
 import keyword
 import math
@@ -22,7 +22,8 @@ from socium.engine.networks import NetworkSpec
 from socium.engine.panel import RESERVED_COLUMNS
 from socium.errors import listed
 from socium.expressions.circles import EVERYONE, NEIGHBOURS
-from socium.expressions.syntax import OWNERS, Mistake, read
+from socium.expressions.fields import Expression, readable_by
+from socium.expressions.syntax import OWNERS, read
 from socium.scenarios.custom.situation import pieces
 from socium.schema import Section
 from socium.tables.columns import fold
@@ -33,31 +34,6 @@ _TAKEN = {
     *RESERVED_COLUMNS, *NEIGHBOURS, *OWNERS, EVERYONE, ACTED,
     "true", "false", "none", "yes", "no", "network", "kind", "arrivals",
 }  # fmt: skip
-
-
-def _as_text(value: Any) -> Any:
-    if isinstance(value, Mapping | list):
-        raise ValueError(
-            "write an expression, as text. If it starts with { or [, or has a colon, put it in "
-            "double quotes."
-        )
-    return str(value).lower() if isinstance(value, bool) else value
-
-
-def _readable(text: str) -> str:
-    try:
-        read(text)
-    except Mistake as mistake:
-        raise ValueError(mistake.in_words()) from None
-    return text
-
-
-def _sayable(text: str) -> str:
-    try:
-        pieces(text)
-    except Mistake as mistake:
-        raise ValueError(mistake.in_words()) from None
-    return text
 
 
 def _figure(value: Any) -> Any:
@@ -94,7 +70,6 @@ def _by_name(given: Any) -> Any:
     return {name: name if own is None else own for name, own in given.items()}
 
 
-Expression = Annotated[str, BeforeValidator(_as_text), AfterValidator(_readable)]
 Figure = Annotated[bool | int | float, BeforeValidator(_figure)]
 Options = Annotated[
     list[Annotated[str, Field(max_length=300)]],
@@ -199,7 +174,7 @@ class Group(_Part):
 class Sentence(_Part):
     """Part of what a language model is told. Plain text is short for {say: TEXT}."""
 
-    say: Annotated[Words, AfterValidator(_sayable)] = Field(
+    say: Annotated[Words, readable_by(pieces)] = Field(
         description="With {EXPRESSION} or {EXPRESSION:FORMAT}, as in {peers:.0%} or {cash:,.0f}."
     )
     when: Expression | None = None

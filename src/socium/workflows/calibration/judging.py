@@ -39,6 +39,11 @@ def parameters(
                 places=[float(best[axis]), places.min(), places.max()],
                 verdict=verdict,
                 trades_with=others,
+                ends=[
+                    {r.path: r.value(float(p)) for r, p in zip(ranges, end, strict=True)}
+                    for end in ends
+                    if others
+                ],
             )
         )
     return found

@@ -56,12 +56,13 @@ def from_file(
     version: Version, file: str, columns: Mapping[str, str]
 ) -> tuple[list[Series], list[str]]:
     """`columns` gives a measure's column, where it is not named as the measure is."""
-    measures = measures_of(version)
+    measures, timed = measures_of(version), columns.get("step")
+    columns = {name: column for name, column in columns.items() if name != "step"}
     for name in (name for name in columns if name not in measures):
         raise SociumError(f"columns: there is no measure {name!r}. {suggest(name, measures)}")
-    wanted = ["step", *_DATES, *measures, *columns.values()]
+    wanted = [timed or "step", *_DATES, *measures, *columns.values()]
     sheet = read_table(version.home.locate(file), expected=wanted)
-    clock, steps = _steps(version, sheet)
+    clock, steps = _steps(version, sheet, timed)
     own = {name: sheet.column(column) for name, column in columns.items()} or {
         name: column
         for name, measure in measures.items()
@@ -84,10 +85,10 @@ def from_file(
     return found, read + notes
 
 
-def _steps(version: Version, sheet: Sheet) -> tuple[str, list[int | None]]:
+def _steps(version: Version, sheet: Sheet, named: str | None) -> tuple[str, list[int | None]]:
     """The column that tells the time, and each row's step: -1 outside the run, None if blank."""
     data, count = version.spec.data, version.spec.run.steps
-    if column := sheet.find("step"):
+    if column := sheet.column(named) if named else sheet.find("step"):
         numbers = sheet.numbers(column)
         for row in np.flatnonzero(numbers % 1 > 0):
             raise SociumError(f"{sheet.where(int(row))}: a step is a whole number. Correct it.")
@@ -95,7 +96,8 @@ def _steps(version: Version, sheet: Sheet) -> tuple[str, list[int | None]]:
     if not (data.start and (column := next(filter(None, map(sheet.find, _DATES)), None))):
         raise SociumError(
             f"{sheet.name} needs a column `step`, counted from 0. A column `date` does too, if the "
-            f"study has data.start and data.step. It has: {listed(sheet.columns)}."
+            f"study has data.start and data.step. It has {listed(sheet.columns)}; in columns, one "
+            "can be named as step."
         )
     days = [data.day(step) for step in range(count + 1)]
 

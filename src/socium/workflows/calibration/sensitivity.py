@@ -25,7 +25,7 @@ from socium.workflows.calibration.trials import Progress, Trials
 
 Method = Literal["sobol", "morris"]
 _SAMPLES: dict[Method, int] = {"sobol": 128, "morris": 20}
-_NOISY, _ROUGH = 0.1, 0.2
+_NOISY, _ROUGH, _WHOLE = 0.1, 0.2, 0.8
 
 
 class Sensitivity(Section):
@@ -56,6 +56,12 @@ class Outcome(Record):
     positive: float = Field(description="The share of the sets for which it is above 0.")
     noise: float | None = Field(description="The share of its variance that is chance.")
     influences: list[Influence]
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Sobol's totals add up to 1 or more, so a smaller sum has missed what matters."""
+        totals = [own.total.value or 0 for own in self.influences if own.alone]
+        return bool(totals) and sum(totals) < _WHOLE
 
 
 class Sensitivities(Record):
@@ -197,6 +203,8 @@ def _warnings(plan: Sensitivity, ends: list[Endpoint], outcomes: list[Outcome]) 
             f"Over a tenth of the variance of {listed(noisy)} is chance, which makes every "
             "parameter look more important. Use more replicates."
         )
+    if unsettled := [own.measure for own in outcomes if own.is_unsettled]:
+        yield f"The shares for {listed(unsettled)} miss much of its variance. Use more samples."
     if plan.replicates == 1:
         yield "With one replicate, nothing tells how much of the variance is chance."
     totals = [(own.path, own.total) for outcome in outcomes for own in outcome.influences]

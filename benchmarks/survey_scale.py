@@ -1,0 +1,78 @@
+"""A long questionnaire at the size of SocioVerse's election study, against a loopback model.
+
+Memory is the peak resident size of one process that creates, reviews, approves and runs the study.
+"""
+
+import multiprocessing
+import resource
+import socket
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx2
+from dispatch import MODEL, serve
+
+from socium.home.folder import Home
+from socium.llm.models import add_model
+from socium.population import samples
+from socium.study_state import checkpoints, decisions, editing, runs
+from socium.study_state.tree import Tree
+
+AGENTS, QUESTIONS, TARGET = 331_836, 49, 4
+PERSONA, OPTIONS = ["party", "age_group", "sex", "race", "education"], ["Yes", "No", "It depends"]
+SPEC = {
+    "population": {
+        "pool": "ces2016",
+        "size": AGENTS,
+        "targets": "us-adults",
+        "uncovered": "synthesize",
+    },
+    "scenario": {
+        "kind": "survey",
+        "questions": [
+            {"id": f"q{n}", "text": f"Made-up question {n}?", "options": OPTIONS}
+            for n in range(QUESTIONS)
+        ],
+    },
+    "behavior": {"kind": "llm", "model": MODEL, "persona": PERSONA},
+    "run": {"steps": 1},
+}
+
+
+def main() -> None:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        server = multiprocessing.get_context("spawn").Process(
+            target=serve, args=[listener], daemon=True
+        )
+        server.start()
+        home, url = Home(Path(folder)), f"http://127.0.0.1:{listener.getsockname()[1]}"
+        add_model(home, MODEL, backend="vllm", model=MODEL, url=url)
+        samples.import_sample(home, "ces2016")
+        ref = editing.create(home, "long", SPEC, "person").ref
+        decisions.decide(home, checkpoint := checkpoints.request(home, ref), True, "--yes")
+        started = time.perf_counter()
+        runs.run(home, ref)
+        seconds, unit = time.perf_counter() - started, 1 if sys.platform == "darwin" else 1024
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+        bodies = httpx2.get(f"{url}/bodies", trust_env=False, timeout=60).json()
+        server.terminate()
+        personas = len(Tree(home).open(ref)[1].roster.table.group_by(PERSONA).aggregate([]))
+    texts = (
+        p if isinstance(p, str) else "".join(map(chr, p)) for own in bodies for p in own["prompt"]
+    )
+    sent, expected = sum("Made-up" in text for text in texts), personas * QUESTIONS * len(OPTIONS)
+    print(
+        "| Agents | Questions | Personas | Times orders | Estimated | Sent | Seconds | Peak GB | Target |"
+    )
+    print("|---" * 9 + "|")
+    counts = AGENTS, QUESTIONS, personas, expected, checkpoint.review.estimate.requests, sent
+    print(f"| {' | '.join(f'{n:,}' for n in counts)} | {seconds:.0f} | {peak:.1f} | {TARGET} |")
+
+
+if __name__ == "__main__":
+    main()

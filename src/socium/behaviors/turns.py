@@ -1,0 +1,49 @@
+"""Items that are put to some of the agents, after they have answered others."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from socium.behaviors.asking import Audience
+from socium.behaviors.perception import Lines, Worded
+from socium.behaviors.wording import Wording
+from socium.engine.draws import Draws
+from socium.engine.items import Actions, Item
+from socium.tables.columns import Codes, distinct_rows
+
+
+@dataclass(frozen=True)
+class Turn:
+    item: Item
+    """In the words that these agents get."""
+    agents: Codes
+    """Their places, in order, among those who act."""
+    recalled: Worded[Lines] | None = None
+    """What each is reminded of."""
+
+    def audience(self, everyone: Audience) -> Audience:
+        if not self.recalled and len(self.agents) == len(everyone.ids):
+            return everyone
+        own = everyone.of_agent[self.agents]
+        apart = [own, self.recalled.of_agent] if self.recalled else [own]
+        first, of_agent = distinct_rows(apart, len(own))
+        contexts = [everyone.contexts[index] for index in own[first]]
+        if recalled := self.recalled:
+            contexts = [
+                replace(context, history=[*context.history, *recalled[agent]], _worded={})
+                for context, agent in zip(contexts, first, strict=True)
+            ]
+        return Audience(everyone.ids[self.agents], contexts, of_agent)
+
+
+class Interviewing(ABC):
+    """A scenario whose later items depend on the answers to earlier ones."""
+
+    @abstractmethod
+    def waves(
+        self, actions: Actions, draws: Draws, wording: Wording, of_all: bool
+    ) -> Iterator[list[Turn]]:
+        """The asker puts each wave's answers in `actions` before it takes the next.
+
+        With `of_all`, nobody is spared a question, as in an estimate of the most that it can cost.
+        """

@@ -1,0 +1,1 @@
+"""Reading questionnaires that were written in other tools."""

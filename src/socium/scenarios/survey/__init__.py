@@ -1,0 +1,1 @@
+"""The scenario that puts a questionnaire to every agent at every step."""
