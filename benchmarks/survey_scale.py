@@ -66,9 +66,7 @@ def main() -> None:
         p if isinstance(p, str) else "".join(map(chr, p)) for own in bodies for p in own["prompt"]
     )
     sent, expected = sum("Made-up" in text for text in texts), personas * QUESTIONS * len(OPTIONS)
-    print(
-        "| Agents | Questions | Personas | Times orders | Estimated | Sent | Seconds | Peak GB | Target |"
-    )
+    print("| Agents | Questions | Personas | Expected | Estimated | Sent | Seconds | GB | Target |")
     print("|---" * 9 + "|")
     counts = AGENTS, QUESTIONS, personas, expected, checkpoint.review.estimate.requests, sent
     print(f"| {' | '.join(f'{n:,}' for n in counts)} | {seconds:.0f} | {peak:.1f} | {TARGET} |")

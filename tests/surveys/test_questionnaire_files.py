@@ -136,19 +136,50 @@ def test_each_kind_of_qualtrics_question_is_carried_over_or_listed(home, server,
         "ValidNumber": {"Min": "0", "NumDecimals": "0"},
     }
     questions = [
-        asks(1, QuestionText="<style>p {}</style>A <b>b</b>old&nbsp;{one}<br>line<img src=x>", DataExportTag="2.class",
-             Choices={"1": {"Display": "Prefer not to say"}, "4": {"Display": "Other", "TextEntry": "true"}, "7": {"Display": "Tea"}},
-             ChoiceOrder=[7, "4", 1], Randomization={"Type": "All"}),
-        asks(2, selector="MAVR", Validation={"Settings": {"Type": "ChoiceRange", "MinChoices": "1", "MaxChoices": "2"}}),
-        asks(3, "Matrix", "Likert", SubSelector="SingleAnswer", Choices=listed("Cats", "Dogs"), Answers=listed("Bad", "", "Good")),
+        asks(
+            1,
+            QuestionText="<style>p {}</style>A <b>b</b>old&nbsp;{one}<br>line<img src=x>",
+            DataExportTag="2.class",
+            Choices={
+                "1": {"Display": "Prefer not to say"},
+                "4": {"Display": "Other", "TextEntry": "true"},
+                "7": {"Display": "Tea"},
+            },
+            ChoiceOrder=[7, "4", 1],
+            Randomization={"Type": "All"},
+        ),
+        asks(
+            2,
+            selector="MAVR",
+            Validation={"Settings": {"Type": "ChoiceRange", "MinChoices": "1", "MaxChoices": "2"}},
+        ),
+        asks(
+            3,
+            "Matrix",
+            "Likert",
+            SubSelector="SingleAnswer",
+            Choices=listed("Cats", "Dogs"),
+            Answers=listed("Bad", "", "Good"),
+        ),
         asks(4, "RO", "DND", Choices=listed("x", "y", "z")),
-        asks(5, "Slider", "HSLIDER", Choices=listed("Warmth"), Configuration={"CSSliderMin": 0, "CSSliderMax": 10}),
+        asks(
+            5,
+            "Slider",
+            "HSLIDER",
+            Choices=listed("Warmth"),
+            Configuration={"CSSliderMin": 0, "CSSliderMax": 10},
+        ),
         asks(6, "TE", "SL", Validation={"Settings": number}),
         asks(7, "TE", "ML", QuestionText="Why ${q://QID1/ChoiceGroup/SelectedChoices}?"),
         asks(8, "CS", "VRTL"),
         asks(9, QuestionText="Hello ${e://Field/name}"),
-        asks(10, selector="NPS", Choices=[{"Display": n} for n in range(3)], DisplayLogic=logic(("If", chosen(8, 1)))),
-    ]  # fmt: skip
+        asks(
+            10,
+            selector="NPS",
+            Choices=[{"Display": n} for n in range(3)],
+            DisplayLogic=logic(("If", chosen(8, 1))),
+        ),
+    ]
     version, notes = created(home, qsf({"one": questions}))
     found = version.spec.scenario["questions"]
     kinds = ["choice", "several", "matrix", "ranking", "number", "number", "text", "choice"]

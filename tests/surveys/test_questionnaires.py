@@ -158,8 +158,8 @@ def test_a_question_holds_the_agents_own_answers_levels_and_persona(model):
     for agent, prompt in asked.items():
         first, frame = rows[agent]["first"], rows[agent]["frame"]
         assert (
-            f"{frame}!\n\nYou said {first}, at {agent % 80}. It is {frame}. {{first}} {{1}} {{a: b}}"
-            in prompt
+            f"{frame}!\n\nYou said {first}, at {agent % 80}. It is {frame}. "
+            "{first} {1} {a: b}" in prompt
         )
     assert stats.binomtest(sum(row["frame"] == "a gain" for row in rows), 200).pvalue > 0.01
 
@@ -181,7 +181,7 @@ def test_an_agent_recalls_its_own_answers_and_calls_grow_only_with_those(model, 
 def test_each_agent_gets_a_shuffled_run_in_its_own_order(model):
     shuffle = [["q", ["r", "s", "t"], "u"], ["s", "t"]]
     [step] = steps_of(
-        surveyed([*map(question, "pqrstuv")], 1200, recall="all", shuffle=shuffle), behavior=model
+        surveyed([*map(question, "pqrstuv")], 24_000, recall="all", shuffle=shuffle), behavior=model
     )
     orders = Counter("".join(n for n, _ in recalled(own)) for own in prompts(step, "v").values())
     assert len(orders) == 12 and all(re.fullmatch("p[qu]*r(st|ts)[qu]*", own) for own in orders)
