@@ -34,6 +34,7 @@ def register(server: Server, home: Home) -> None:
         (b) minus `against` (a), by default a branch's parent; exact zeros are left out. `by` adds
         subgroups of a persona field or state column. `endpoints` sum up a run, as a peak does.
         `realism` scores the version `realism_of`, without interventions, against real people.
+        `contrasts` are the effects of a survey's random factors and attributes.
         A series (name@s1) gives `cells`, or for the suite `tasks`. `charts` names up to 3
         measures to draw in place of the first, or [] for none.
         """

@@ -169,7 +169,9 @@ def _unused_glossary(version: Version, behavior: LlmSpec) -> list[str]:
         program = scenario.program
         used.update(o for own in program.outline.view.values() for o in program.term(own).options)
     if isinstance(scenario.params, SurveyParams):
-        used.update(*scenario.params.factors.values())
+        used.update(
+            *scenario.labels.values(), *(own.attributes for own in scenario.params.questions)
+        )
     used |= {text for text in version.spec.scenario.values() if isinstance(text, str)}
     for field in behavior.persona if behavior.glossary else ():
         used.update(encode(column(version.roster.table, field))[1])

@@ -65,6 +65,7 @@ def test_it_recovers_the_parameters_of_a_simulated_series(home):
     assert ledger.tally(spec) == "0 sourced, 0 proxy, 2 fitted, 1 assumed" and not made.notes
 
 
+@pytest.mark.slow
 def test_it_fits_a_built_in_scenario_and_whole_numbers(home):
     truth = series(simulation("sir", 2000, 6, beta=0.3, spreaders=60), "reach", 9).tolist()
     spec = {"population": {"size": 2000}, "scenario": {"kind": "sir"}, "run": {"steps": 6}}
@@ -77,6 +78,7 @@ def test_it_fits_a_built_in_scenario_and_whole_numbers(home):
     )
 
 
+@pytest.mark.slow
 def test_it_says_which_parameters_the_data_cannot_pin_down(home):
     made = line(home, {"a": [0.5, 4], "b": [0.5, 4], "start": [0, 20], "late": [-1, 3]})
     a, b, start, late = made.fit.parameters
@@ -138,6 +140,7 @@ def test_ranges_cover_the_truth_of_a_noisy_line():
 
 
 @pytest.mark.parametrize(("count", "lasting"), [(4, 0), (9, 0), (20, 0), (20, 0.6)])
+@pytest.mark.slow
 def test_ranges_cover_the_truth_when_all_the_error_is_in_the_data(count, lasting):
     steps, random, covered = np.arange(1, count + 1), np.random.default_rng(0), []
     for seed in range(60):
@@ -215,6 +218,7 @@ def test_the_ledger_vouches_for_a_fit_only_as_it_was_made(home):
             edited(**{"ledger.0": entry | forged})
 
 
+@pytest.mark.slow
 def test_a_fit_goes_with_branches_reports_and_archives(home, tmp_path):
     finish(home, line(home, {"a": [0, 5], "start": [0, 20]}).ref)
     run_branch(home, "study@v2", 3, set={"b": 2})
@@ -299,6 +303,7 @@ def test_a_file_that_cannot_be_placed_is_refused(home, write, text, said):
         read(home, write, text)
 
 
+@pytest.mark.slow
 def test_sobol_indices_are_those_of_ishigamis_function(home):
     formula = "sin(a) + 7 * sin(b) ** 2 + 0.1 * c ** 4 * sin(a)"
     model = {"parameters": dict.fromkeys("abc", 0), "measures": {"y": formula}}
@@ -339,6 +344,7 @@ def test_chance_that_passes_for_influence_is_pointed_out(home):
     assert found.outcomes[0].noise > 0.6 and "is chance" in found.warnings[0]
 
 
+@pytest.mark.slow
 def test_both_fronts_fit_and_analyse(home, write):
     editing.create(home, "study", study(GROWTH, 1, 8), "person")
     (home.inbox / "seen.csv").write_text(

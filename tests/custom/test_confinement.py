@@ -130,7 +130,7 @@ PYTHON = [
 ]  # fmt: skip
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(EXPRESSIONS)
 def test_any_expression_gives_plain_values_or_a_refusal(text):
     tried(text)

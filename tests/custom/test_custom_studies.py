@@ -136,6 +136,7 @@ def test_a_language_model_reads_the_situation(home, people, server):
     )
 
 
+@pytest.mark.slow
 def test_a_policy_learns_from_its_reward_and_outlasts_a_new_price(home, people):
     editing.create(home, "study", market(), "person")
     rewards = train_study(home, "study@v1", "person", {"episodes": 40}).rewards
@@ -205,6 +206,7 @@ def test_a_sweep_varies_a_parameter(home):
     assert [cell.value for cell in series_results(home, series).cells] == [0, 1]
 
 
+@pytest.mark.slow
 def test_a_public_archive_reports_without_its_personas(home, people, tmp_path):
     run_new(home, market())
     run_branch(home, "study@v1", 2, set={"price": 5})

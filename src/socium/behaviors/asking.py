@@ -72,8 +72,9 @@ class Asking(ABC):
 
     def _drawn(self, choice: Choice, chances: Floats, status: Codes) -> Actions:
         """Each agent's own draw from its situation's chances, unless its reply failed."""
+        keys = choice.drawn_as or choice.options
         drawn = self._draws.choose(
-            choice.name, self._ids, choice.options, chances[self.of_agent], choice.ordered
+            choice.name, self._ids, keys, chances[self.of_agent], choice.ordered
         )
         return {choice.name: np.where(status == 0, drawn, -1)}
 

@@ -62,7 +62,7 @@ def contexts(
     ids, places = seen.ids, scenario.roster.places(seen.ids)
     persona = {name: encode(column(scenario.roster.table, name)) for name in spec.persona}
     traits = [
-        Worded([*(_trait(wording, name, level) for level in levels), ""], codes[places])
+        Worded([*(trait(wording, name, level) for level in levels), ""], codes[places])
         for name, (codes, levels) in persona.items()
     ]
     view = seeing(scenario, seen, spec, wording, spec.tell_rule)
@@ -80,7 +80,7 @@ def contexts(
 
     def context(agent: int) -> Context:
         return Context(
-            persona="\n".join(filter(None, (trait[agent] for trait in traits))),
+            persona="\n".join(filter(None, (own[agent] for own in traits))),
             view=list(view[agent]),
             briefing=briefed[agent].briefing,
             history=[past[agent] for past in rounds if past[agent]],
@@ -117,7 +117,7 @@ def _period(period: str) -> dict[str, str]:
     return {"period": period, "period_name": periods.in_words(period)}
 
 
-def _trait(wording: Wording, name: str, level: str) -> str:
+def trait(wording: Wording, name: str, level: str) -> str:
     heading = wording.glossary.get(name) or (name[:1].upper() + name[1:]).replace("_", " ")
     return wording.phrase("trait", field=heading, value=wording.term(level).rstrip(".。"))
 

@@ -31,6 +31,8 @@ class Choice:
     """For each option, what someone who chose it might say."""
     off_scale: int = 0
     """How many of the last options, such as "Don't know", stay last when a scale is reversed."""
+    drawn_as: tuple[str, ...] = ()
+    """What keys each option's draw, if not its words, which two of them may then share."""
 
     def missing(self, agents: int) -> Codes:
         return np.full(agents, -1, np.int64)

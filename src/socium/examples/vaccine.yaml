@@ -54,7 +54,7 @@ study:
     situation:
       - A new flu-like illness is going round. You have not had it, and a free vaccine is on offer.
       - {when: ill_contacts == 0, say: Nobody you know is ill with it.}
-      - {when: ill_contacts > 0, say: "Of the people you know, {ill_contacts} are ill with it now."}
+      - {when: ill_contacts > 0, say: "People you know who are ill with it now: {ill_contacts}."}
       - "About {round(vaccinated_contacts * 4) / 4:.0%} of the people you know are vaccinated."
       - "The news says that {reported:.0%} of people have it."
     acting: health == susceptible and not vaccinated and chance(attention)

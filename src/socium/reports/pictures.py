@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from socium.engine.measures import Measure
 from socium.errors import SociumError, suggest
 from socium.home.folder import Home
-from socium.reports import figures, reading, series_report, series_wording
+from socium.reports import experiments, figures, reading, series_report, series_wording
 from socium.reports.reading import Reading, Summary
 from socium.workflows.series_results import series_results
 
@@ -35,6 +35,8 @@ def illustrated_summary(
     }
     names = _chosen(charts, [m.name for m in found.measures], [n for n in measures if n in shared])
     drawn = _figures(home, found, [measures[name] for name in names], by) if names else []
+    if charts is None and found.own.contrasts and not (found.comparison or by):
+        drawn = [experiments.figure(experiments.by_measure(found.own.contrasts)[0])]
     return reading.summary(found, by), [*map(png, drawn)]
 
 

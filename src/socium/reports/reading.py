@@ -7,13 +7,14 @@ from typing import Any
 
 from socium.analysis.effects import Effect, Group
 from socium.analysis.estimates import Point
+from socium.analysis.experiments import Contrast
 from socium.analysis.realism import Realism
 from socium.analysis.replies import Steadiness
 from socium.analysis.subgroups import EVERYONE, REACHED
 from socium.engine.measures import Endpoint, Measure, endpoints
 from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.reports import series_wording, wording
+from socium.reports import experiments, series_wording, wording
 from socium.schema import Record
 from socium.study_state import ledger
 from socium.study_state.series import Series, named
@@ -56,6 +57,7 @@ class Summary(Record):
     effects: list[Effect] = []
     endpoints: list[Effect | Point] = []
     groups: list[Group] = []
+    contrasts: list[Contrast] = []
     realism_of: str | None = None
     realism: list[Realism] = []
     replies: Steadiness | None = None
@@ -87,6 +89,8 @@ def read(home: Home, ref: str, against: str | None, by: str | None) -> Reading:
     findings = wording.findings(
         endpoints(measures), own, comparison, not version.scenario.interacting
     )
+    if own.contrasts and not comparison:
+        findings[:0] = experiments.findings(own.contrasts)
     warnings += _doubts(version, own, comparison, endpoints(measures))
     ends = endpoints(known if version.scenario.interacting else measures)
     return Reading(node, version, own, comparison, measures, ends, findings, warnings)
@@ -168,6 +172,7 @@ def _of_version(found: Reading, by: str | None) -> Summary:
         effects=[e for e in effects if not e.low == e.high == e.value == 0],
         endpoints=[*(comparison or own).endpoints] * found.version.scenario.interacting,
         groups=comparison.groups if comparison else [],
+        contrasts=own.contrasts,
         realism_of=own.realism_of,
         replies=own.steadiness,
         realism=[
@@ -192,7 +197,7 @@ def _of_series(found: SeriesResults) -> Summary:
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
         if value.get("share") is True and value.get("low") is not None:
-            least = -1 if "group" in value else 0  # An effect has a group.
+            least = -1 if "a" in value else 0  # A difference has its two sides.
             value = value | {"low": max(value["low"], least), "high": min(value["high"], 1)}
         return {key: _rounded(part) for key, part in value.items()}
     if isinstance(value, list):

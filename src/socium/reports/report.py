@@ -10,6 +10,7 @@ from socium.engine.items import Text, parts
 from socium.errors import listed
 from socium.home.folder import Home
 from socium.population.fit import FitRow
+from socium.reports import experiments
 from socium.reports.calibration import fit_section
 from socium.reports.figures import course_figures, realism_figures, subgroup_figure
 from socium.reports.pages import MOST_CHARTS, Written, write_page
@@ -61,6 +62,10 @@ def write_report(
             and other not in (node, control)
         ),
         figures=course_figures(home, found, found.measures[:MOST_CHARTS]),
+        contrast_figures=[
+            *map(experiments.figure, experiments.by_measure(own.contrasts)[:MOST_CHARTS])
+        ],
+        experiments=experiments,
         realism=[(score, realism_figures(score)) for score in own.realism],
         fit_figure=charts.fit(charted) if charted else None,
         design=design_in_words(node, version)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from socium.analysis.effects import Effects, paired_effects
 from socium.analysis.estimates import Trajectories, trajectories
+from socium.analysis.experiments import Contrast, contrasts
 from socium.analysis.realism import Realism, realism
 from socium.analysis.replies import Steadiness, steadiness
 from socium.errors import SociumError, listed
@@ -26,6 +27,8 @@ class Results(Trajectories):
     realism: list[Realism]
     realism_of: str
     """The version whose answers are scored: for a branch, the run that it came from."""
+    contrasts: list[Contrast]
+    """Of what a survey assigned at random."""
     steadiness: Steadiness | None
     warnings: list[str]
 
@@ -74,6 +77,7 @@ def results(home: Home, ref: str) -> Results:
         # Real respondents never met a branch's intervention, so its trunk is what is scored.
         realism=realism(version.trunk.run, persona),
         realism_of=Tree(home).shared_history(node)[0].ref,
+        contrasts=contrasts(version.run),
         steadiness=steady,
         warnings=warnings,
     )

@@ -47,6 +47,10 @@ def _notes(question: Question) -> Iterator[str]:
     if question.values or question.kind == "amount":
         values = listed(map(figure, question.scores), _MOST).replace(", ", " / ")
         yield f"For its mean, the options of {question.id} count as {values}."
+    for name, levels in question.attributes.items():
+        each = "profile" if question.kind == "conjoint" else "task"
+        some = listed(map(repr, levels), _MOST)
+        yield f"In {question.id}, each {each} has one {name} at random: {some}."
     if question.show_if:
         yield f"{question.id} is asked only if {said.condition(read(question.show_if))}."
     if question.after:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from socium.behaviors.contexts import trait
 from socium.behaviors.perception import Worded, answers
 from socium.behaviors.turns import Turn
 from socium.behaviors.wording import Wording
-from socium.engine.items import parts
+from socium.engine.items import Choice, Item, parts
 from socium.expressions.frame import Frame
 from socium.scenarios.survey.piping import filled
 from socium.scenarios.survey.routing import PERSONA, Route
@@ -99,20 +100,43 @@ class Interview:
         lines = None
         if self._latest or route.recalls:
             lines = Worded.of([trails.of_agent[agents]], len(agents), recalled)
-        text = self.wording.term(item.question)
-        if "{" not in text:
+        if "{" not in self.wording.term(item.question) and not route.profiles:
             yield Turn(item, agents, lines)
             return
-        texts = filled(text, agents, self._source)
-        order = np.argsort(texts.of_agent, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(texts.of_agent[order])) + 1):
+        items = self._as_put(route, agents)
+        order = np.argsort(items.of_agent, kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(items.of_agent[order])) + 1):
             theirs = lines and Worded(lines.distinct, lines.of_agent[own])
-            yield Turn(replace(item, question=texts[own[0]]), agents[own], theirs)
+            yield Turn(items[own[0]], agents[own], theirs)
+
+    def _as_put(self, route: Route, agents: Codes) -> Worded[Item]:
+        item, own = route.item, route.profiles[0] if len(route.profiles) == 1 else {}
+        text = self.wording.term(item.question)
+        texts = filled(text, agents, lambda name: self._source(own.get(name, name)))
+        if len(route.profiles) < 2:
+            return Worded([replace(item, question=own) for own in texts.distinct], texts.of_agent)
+        assert isinstance(item, Choice)
+        # The profiles are the options themselves, so the orders that cancel a bias reorder them.
+        shown = [{n: self._source(column) for n, column in own.items()} for own in route.profiles]
+
+        def put(place: int) -> Item:
+            profiles = (
+                " ".join(
+                    trait(self.wording, name, own[agents[place]]) for name, own in each.items()
+                )
+                for each in shown
+            )
+            return replace(
+                item, question=texts[place], options=tuple(profiles), drawn_as=item.options
+            )
+
+        apart = [own.of_agent[agents] for each in shown for own in each.values()]
+        return Worded.of([texts.of_agent, *apart], len(agents), put)
 
     def _source(self, name: str) -> Worded[str]:
         frame, term = self.frame, self.wording.term
-        if name in self.params.factors:
-            return Worded([*map(term, self.params.factors[name])], frame.state[name])
+        if name in frame.state.agents:
+            return Worded([*map(term, frame.scenario.labels[name])], frame.state[name])
         if name.startswith(PERSONA):
             roster = frame.scenario.roster
             codes, levels = encode(roster.field(name.removeprefix(PERSONA)))

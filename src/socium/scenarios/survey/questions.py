@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     SerializerFunctionWrapHandler,
@@ -16,6 +17,7 @@ from socium.engine.panel import RESERVED_COLUMNS
 from socium.errors import listed
 from socium.expressions.fields import Expression
 from socium.scenarios.survey.bands import amount
+from socium.scenarios.survey.piping import piped
 from socium.schema import Section
 from socium.tables.columns import fold
 
@@ -35,11 +37,12 @@ _KEYS = {
     "number": ("min", "max", "whole"),
     "text": ("words",),
     "form": ("fields",),
+    "conjoint": ("profiles",),
 }
 _OWN_KEYS = {key for keys in _KEYS.values() for key in keys}
 
 
-_OPTIONAL = ("dont_know", "values", "intro", "show_if", "jumps", "after")
+_OPTIONAL = ("dont_know", "values", "intro", "show_if", "jumps", "after", "attributes", "tasks")
 
 
 class FormField(Section):
@@ -93,6 +96,22 @@ class FormField(Section):
         return Choice(name, self.text, options, self.ordered)
 
 
+def _distinct(levels: list[str]) -> list[str]:
+    if len({*levels}) < len(levels):
+        raise ValueError("a level is listed twice.")
+    return levels
+
+
+Kind = Literal[
+    "choice", "likert", "amount", "matrix", "several", "ranking", "number", "text", "form",
+    "conjoint",
+]  # fmt: skip
+Levels = dict[
+    Annotated[str, Field(pattern=NAME)],
+    Annotated[list[str], Field(min_length=2, max_length=400), AfterValidator(_distinct)],
+]
+
+
 class Jump(Section):
     when: Expression = Field(description="Such as: voted == 'No'.")
     to: str = Field(description="The id of the next question to ask, or `end`.")
@@ -104,18 +123,18 @@ def _numbered(rows: Any) -> Any:
 
 @dataclass(frozen=True)
 class Asked:
-    """One item of a question. A matrix has one for each row."""
+    """One item of a question. A matrix has one for each row, and a vignette for each task."""
 
     item: Item
     question: "Question"
     topic: str
     """Its text without the introduction."""
+    profiles: tuple[dict[str, str], ...] = ()
+    """For each profile that it shows, the state column with each attribute's level."""
 
 
 class Question(FormField):
-    kind: Literal[
-        "choice", "likert", "amount", "matrix", "several", "ranking", "number", "text", "form"
-    ] = "choice"  # type: ignore[assignment]
+    kind: Kind = "choice"  # type: ignore[assignment]
     dont_know: list[str] = Field(
         [], max_length=5, description="Further options that are no answer, and have no value."
     )
@@ -136,6 +155,11 @@ class Question(FormField):
     )
     jumps: list[Jump] = Field([], max_length=100, description="Who skips what follows.")
     after: list[str] = Field([], max_length=500, description="Earlier questions that it recalls.")
+    attributes: Levels = Field(
+        {}, max_length=20, description="Drawn anew for each task: a conjoint's, or {name} in text."
+    )
+    tasks: int | None = Field(None, ge=1, le=30, description="How often, as ID_1, ID_2 and so on.")
+    profiles: int = Field(2, ge=2, le=5, description="How many a conjoint shows at once.")
 
     @model_validator(mode="before")
     @classmethod
@@ -153,6 +177,17 @@ class Question(FormField):
             raise ValueError("a form needs fields, each with an id of its own.")
         if self.kind == "matrix" and not (self.rows and all(map(fold, self.rows.values()))):
             raise ValueError("a matrix needs rows, each with its words.")
+        if (self.tasks or self.kind == "conjoint") and not self.attributes:
+            raise ValueError("give attributes, each with its levels.")
+        if self.attributes and (self.kind in ("matrix", "form") or self.actual):
+            raise ValueError("a question with attributes is no matrix or form, and has no actual.")
+        told = piped(f"{self.intro} {self.text}")
+        if self.kind != "conjoint" and (idle := [n for n in self.attributes if n not in told]):
+            raise ValueError(
+                f"write {{{idle[0]}}} in its text, or agents never see that attribute."
+            )
+        if self.kind == "conjoint" and {*told} & {*self.attributes}:
+            raise ValueError("a conjoint lists each profile's attributes itself. Pipe in none.")
         if self.kind == "ranking" and len(self.options) > MOST_RANKED:
             raise ValueError(f"a ranking has at most {MOST_RANKED} options.")
         if len({*map(fold, every := [*self.options, *self.dont_know])} - {""}) < len(every):
@@ -173,10 +208,23 @@ class Question(FormField):
         return self.values or [float(n + 1) for n in range(len(self.options) * is_scale)]
 
     def asked(self) -> list[Asked]:
+        if self.attributes:
+            return (
+                [self._task(f"{self.id}_{n + 1}") for n in range(self.tasks)]
+                if self.tasks
+                else [self._task(self.id)]
+            )
         if self.kind != "matrix":
             return [self._asked(self._item(), self.text)]
         rows = ((f"_{row}", f"{self.text}\n{text}") for row, text in self.rows.items())
         return [self._asked(self._choice(ending), text) for ending, text in rows]
+
+    def _task(self, name: str) -> Asked:
+        places = [f"_{n + 1}" for n in range(self.profiles)] if self.kind == "conjoint" else [""]
+        profiles = tuple(
+            {own: f"{name}{place}_{own}" for own in self.attributes} for place in places
+        )
+        return replace(self._asked(replace(self._item(), name=name), self.text), profiles=profiles)
 
     def _asked(self, item: Item, text: str) -> Asked:
         whole = f"{self.intro}\n\n{text}" if self.intro else text
@@ -186,6 +234,10 @@ class Question(FormField):
         if self.kind == "form":
             fields = tuple(field.part(f"{self.id}.{field.id}") for field in self.fields)
             return Form(self.id, self.text, fields)
+        if self.kind == "conjoint":
+            return Choice(
+                self.id, self.text, tuple(f"Profile {n + 1}" for n in range(self.profiles))
+            )
         if self.kind == "ranking":
             count = int(self.max or len(self.options))
             return Several(self.id, self.text, tuple(self.options), count, count, ranked=True)

@@ -24,6 +24,7 @@ PERSONA = "persona."
 @dataclass(frozen=True)
 class Route:
     item: Item
+    profiles: Sequence[dict[str, str]]
     shown: list[Term]
     skipped: list[Term]
     """The conditions of the jumps that pass over it."""
@@ -61,12 +62,13 @@ def routes(params: SurveyParams, roster: Roster, signals: outside.Offered) -> li
         place = f"scenario.questions.{index}"
         jumps = [jump for jump in jumps if jump[0] != question.id]
         shown = [scope.condition(f"{place}.show_if", question.show_if)] if question.show_if else []
-        for item in (own.item for own in question.asked()):
-            needs = [own for name in piped(item.question) if (own := scope.answer(name, place))]
+        for item, profiles in ((own.item, own.profiles) for own in question.asked()):
+            pipes = (name for name in piped(item.question) if name not in question.attributes)
+            needs = [own for name in pipes if (own := scope.answer(name, place))]
             for text in (text for part in parts(item) for text in getattr(part, "options", ())):
                 scope.check_plain(text, place)
             recalls = [name for own in question.after for name in names[own]]
-            found.append(Route(item, shown, [when for _, when in jumps], needs, recalls))
+            found.append(Route(item, profiles, shown, [when for _, when in jumps], needs, recalls))
         scope.earlier |= {own.item.name: own.item for own in question.asked()}
         for number, jump in enumerate(question.jumps):
             jumps.append((jump.to, scope.condition(f"{place}.jumps.{number}.when", jump.when)))

@@ -27,7 +27,7 @@ class Survey(Scenario[SurveyParams], Interviewing):
 
     @cached_property
     def labels(self) -> Mapping[str, tuple[str, ...]]:  # type: ignore[override]
-        return {name: tuple(levels) for name, levels in self.params.factors.items()}
+        return {name: tuple(levels) for name, levels in self.params.assigned().items()}
 
     @cached_property
     def routes(self) -> list[Route]:
@@ -65,7 +65,7 @@ class Survey(Scenario[SurveyParams], Interviewing):
 
     def setup(self, draws: Draws) -> State:
         """Each agent keeps its levels for a whole replicate."""
-        lasting, factors = draws.lasting(), self.params.factors.items()
+        lasting, factors = draws.lasting(), self.params.assigned().items()
         return State({n: lasting.integers(f"factor {n}", 0, len(own) - 1) for n, own in factors})
 
     def outcomes(self, state: State, actions: Actions) -> Outcomes:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from socium.engine.panel import RESERVED_COLUMNS
 from socium.errors import listed, suggest
-from socium.scenarios.survey.questions import NAME, Asked, Question
+from socium.scenarios.survey.questions import NAME, Asked, Levels, Question
 from socium.schema import Section
 
 END = "end"
@@ -35,7 +35,7 @@ class SurveyParams(Section):
     shuffle: list[list[str | list[str]]] = _unless_blank(
         [], "Runs of questions, or of lists of them, that each agent gets in its own order."
     )
-    factors: dict[Name, Annotated[list[str], Field(min_length=2, max_length=400)]] = _unless_blank(
+    factors: Levels = _unless_blank(
         {}, "Each agent gets one level of each at random, for {name} in a text or for show_if."
     )
     scales: dict[Name, Scale] = _unless_blank({}, "Means over several questions.")
@@ -43,6 +43,18 @@ class SurveyParams(Section):
 
     def asked(self) -> list[Asked]:
         return [own for question in self.questions for own in question.asked()]
+
+    def assigned(self) -> dict[str, list[str]]:
+        """Every state column's levels: the factors', and each attribute's in each profile."""
+        return self.factors | dict(self._attributes())
+
+    def _attributes(self) -> list[tuple[str, list[str]]]:
+        return [
+            (column, own.question.attributes[name])
+            for own in self.asked()
+            for profile in own.profiles
+            for name, column in profile.items()
+        ]
 
     def names(self) -> dict[str, list[str]]:
         """The items that each id stands for."""
@@ -63,12 +75,13 @@ class SurveyParams(Section):
         if len({question.id for question in self.questions}) < len(self.questions):
             raise ValueError("two questions have the same id.")
         items = [own.item.name for own in self.asked()]
-        matrices = [own.id for own in self.questions if own.kind == "matrix"]
-        every = Counter([*items, *matrices, *self.factors, *self.scales, *RESERVED_COLUMNS])
+        matrices = [own.id for own in self.questions if own.kind == "matrix" or own.tasks]
+        items_and_levels = [*items, *(column for column, _ in self._attributes())]
+        every = Counter(
+            [*items_and_levels, *matrices, *self.factors, *self.scales, *RESERVED_COLUMNS]
+        )
         if twice := [name for name, count in every.items() if count > 1]:
             raise ValueError(f"{twice[0]!r} names two things. Rename one.")
-        if repeated := [name for name, own in self.factors.items() if len({*own}) < len(own)]:
-            raise ValueError(f"factors.{repeated[0]} has a level twice.")
         names, ids, earlier = self.names(), [own.id for own in self.questions], list[str]()
         for index, question in enumerate(self.questions):
             _known(f"questions.{index}.after", question.after, earlier, "earlier question")
