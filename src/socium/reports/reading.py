@@ -90,7 +90,7 @@ def read(home: Home, ref: str, against: str | None, by: str | None) -> Reading:
         endpoints(measures), own, comparison, not version.scenario.interacting
     )
     if own.contrasts and not comparison:
-        findings[:0] = experiments.findings(own.contrasts)
+        findings = experiments.findings(own.contrasts) + findings * bool(version.spec.plan.measures)
     warnings += _doubts(version, own, comparison, endpoints(measures))
     ends = endpoints(known if version.scenario.interacting else measures)
     return Reading(node, version, own, comparison, measures, ends, findings, warnings)

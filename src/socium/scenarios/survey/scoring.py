@@ -24,6 +24,7 @@ def scored(params: SurveyParams) -> Iterator[Scored]:
     for own in asked.values():
         for part in parts(own.item):
             topic = own.topic if part is own.item else part.question
+            topic += f" ({part.name})" * bool(own.question.tasks)
             for measure, work in _of_part(part, own.question.scores, is_routed):
                 yield replace(measure, topic=topic, item=own.item.name), _reading(part, work)
 
