@@ -10,6 +10,7 @@ from socium.schema import parse
 from socium.study_state import ledger, series
 from socium.study_state.cautions import pitfalls
 from socium.study_state.diff import Change, differences
+from socium.study_state.former_agents import pinned
 from socium.study_state.freezing import freeze, frozen_signals, outdated
 from socium.study_state.questionnaires import read_with_questions
 from socium.study_state.spec import RunSpec, StudySpec, written_with
@@ -27,7 +28,7 @@ def create(home: Home, name: str, spec: Any, author: Author, reason: str = "") -
     tree = Tree(home)
     with tree.editing(name):
         tree.check_free(name)
-        wanted, read = read_with_questions(home, spec)
+        wanted, read = _read(home, spec)
         manifest, notes = freeze(home, new_origin(), wanted, None)
         version = vetted(home, manifest)
         node = tree.add(name, version, "new", author, reason)
@@ -72,8 +73,8 @@ def edit(
     with tree.editing(ref):
         tree.check_current(ref, current)
         base, parent = tree.open(ref)
-        wanted, read = (parent.spec, []) if spec is None else read_with_questions(home, spec)
-        wanted, more = read_with_questions(home, written_with(wanted, changes or {}))
+        wanted, read = (parent.spec, []) if spec is None else _read(home, spec)
+        wanted, more = _read(home, written_with(wanted, changes or {}))
         manifest, notes = freeze(home, tree.origin(base.study), wanted, parent, spec is not None)
         before = parent.manifest
         if (manifest.spec, manifest.assets, manifest.models) == (
@@ -188,6 +189,11 @@ def derive(
     made = ready(vetted(home, manifest))
     with tree.editing(base.ref):
         return tree.add(base.study, made, None, author, reason)
+
+
+def _read(home: Home, data: Any) -> tuple[StudySpec, list[str]]:
+    """With what it leaves to a file or to another study written out."""
+    return read_with_questions(home, pinned(home, data))
 
 
 def vetted(home: Home, manifest: Manifest) -> Version:

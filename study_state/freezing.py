@@ -21,6 +21,7 @@ from socium.study_state import ledger
 from socium.study_state.audiences import levels_of
 from socium.study_state.code import Code
 from socium.study_state.entries import FIT
+from socium.study_state.former_agents import former_agents
 from socium.study_state.spec import StudySpec
 from socium.study_state.trials import trying
 from socium.study_state.versions import Manifest, Version
@@ -61,7 +62,7 @@ def freeze(
     assets = {name: old[name] for name in ("bundle", "roster", "draw") if name in old} | assets
 
     if not kept or spec.population != kept.spec.population:
-        roster, report = draw(home, spec.population)
+        roster, report = (former_agents if spec.population.of else draw)(home, spec.population)
         assets["roster"] = home.blobs.put(to_parquet(roster.table))
         assets["draw"] = home.blobs.put(report.model_dump_json().encode())
     levels = levels_of(spec.data, lambda: from_parquet(home.blobs.get(assets["roster"])))

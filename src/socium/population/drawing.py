@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from socium.errors import listed
+from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.population.candidates import Candidates
 from socium.population.fields import ID, WEIGHT, People
@@ -26,6 +26,8 @@ Mask = NDArray[np.bool_]
 
 
 def draw(home: Home, spec: PopulationSpec) -> tuple[Roster, DrawReport]:
+    if spec.of:
+        raise SociumError("Only a study can take another's agents. Give `of` in its spec.")
     if spec.pools or spec.targets:
         agents, report = _drawn(home, spec, open_sources(home, spec))
     else:

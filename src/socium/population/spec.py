@@ -147,6 +147,13 @@ class Weighting(Section):
         return [as_file(own) for own in given]
 
 
+_OF_A_VERSION = ("of", "step", "replicate", "size", "seed")
+
+
+def _if_given(about: str, **limits: Any) -> Any:
+    return Field(None, description=about, exclude_if=lambda value: value is None, **limits)
+
+
 class PopulationSpec(Weighting):
     size: int = Field(ge=1, le=20_000_000)
     where: Filter = Field({}, description="Narrows the pool after it is raked.")
@@ -157,9 +164,17 @@ class PopulationSpec(Weighting):
     replace: bool = Field(True, description="Whether a person can be drawn more than once.")
     strata: Strata | None = None
     income: Income | None = None
+    of: str | None = _if_given("Or a version's own agents, as name@v1. Without a size, all alive.")
+    step: int | None = _if_given("With `of`: after which step. Default: the last.", ge=0)
+    replicate: int | None = _if_given("With `of`. Default: the first.", ge=0)
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
+        if not self.of and (self.step is not None or self.replicate is not None):
+            raise ValueError("step and replicate belong to `of`, which names a version.")
+        for name, field in type(self).model_fields.items() if self.of else ():
+            if name not in _OF_A_VERSION and getattr(self, name) != field.default:
+                raise ValueError(f"`of` gives agents as they are, so it takes no {name}.")
         if not (self.pools or self.targets) and (self.where or self.strata):
             raise ValueError("where and strata need a pool or targets.")
         if not self.pools and not self.replace:

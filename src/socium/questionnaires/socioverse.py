@@ -19,7 +19,9 @@ def is_one(data: Any) -> bool:
 
 def read(data: Any) -> Draft:
     draft, counted = Draft(), False
-    keyed = data.items() if isinstance(data, dict) else enumerate(data, start=1)
+    keyed = list(data.items() if isinstance(data, dict) else enumerate(data, start=1))
+    if all(isinstance(entry.get("id"), int) for _, entry in keyed):  # Editors may sort the keys.
+        keyed.sort(key=lambda pair: pair[1]["id"])
     for key, entry in keyed:
         tag, text = (
             str(entry.get("code", key)),
