@@ -50,6 +50,8 @@ class Forecast:
     """How many situations had to lose messages or figures."""
     scale: float
     """How many times as many requests a run may make as its rehearsal did."""
+    widest: Rehearsal | None = None
+    """For a survey with logic: one in which everyone is asked everything."""
 
     @property
     def prompt(self) -> str:
@@ -66,7 +68,8 @@ class Forecast:
         """From no retry and the shortest replies, up to every try made and every reply full."""
         behavior, low, high = self.behavior, Usage(), Usage()
         interacting, scale = self.version.follows_answers, self.scale
-        for alias, tally in (self.rehearsal.whole if interacting else self.rehearsal.new).items():
+        tallies = (self.widest or self.rehearsal).whole if interacting else self.rehearsal.new
+        for alias, tally in tallies.items():
             own = self.rehearsal.new[alias]
             least, most = own.low, _times(tally.high, scale * (1 + behavior.retries))
             if trial and alias == behavior.model:
@@ -79,7 +82,8 @@ class Forecast:
         if (other := behavior.stand_in()) and high.calls:
             # Failures could fall in any situation, but on only so many agents.
             share = behavior.max_failures if other.ask == "generate" else 1
-            for alias, tally in _rehearse(self.version, other, self.tariffs).asked.whole.items():
+            asked = _rehearse(self.version, other, self.tariffs, of_all=True).asked
+            for alias, tally in asked.whole.items():
                 high += _times(tally.high, share * scale * (1 + other.retries))
                 high += self._spare(alias, tally)
         requests = sum(tally.low.calls for tally in self.rehearsal.new.values())
@@ -161,8 +165,13 @@ def forecast(version: Version) -> Forecast | None:
         inherited |= _rehearse(ancestor, behavior, {}).asked.asked
         ancestor = ancestor.branched_from
     own = _rehearse(version, behavior, tariffs, inherited)
-    scale = _scale(version, behavior, own) if version.follows_answers else 1
-    return Forecast(version, behavior, tariffs, own.asked, own.trimmed, scale)
+    scale, widest = _scale(version, behavior, own) if version.scenario.interacting else 1, None
+    survey = version.run.simulation.scenario_at(0)
+    if isinstance(survey, Survey) and survey.follows_answers:
+        # Real answers may send everyone down the longest route, and differ more than made-up ones.
+        scale = UNFORESEEN if survey.quotes_answers else 1
+        widest = _rehearse(version, behavior, tariffs, of_all=True).asked
+    return Forecast(version, behavior, tariffs, own.asked, own.trimmed, scale, widest)
 
 
 def prices_digest(version: Version) -> str:
@@ -211,10 +220,6 @@ def _scale(version: Version, spec: LlmSpec, own: _Rehearsed) -> float:
         most = max(most, len(_rehearse(version, spec, {}, ruled=True).asked.asked))
     simulation = version.run.simulation
     scenario = simulation.scenario_at(0)
-    if isinstance(scenario, Survey):
-        # Real answers may send everyone down the longest route, and differ more than made-up ones.
-        most = max(most, len(_rehearse(version, spec, {}, of_all=True).asked.asked))
-        return most / requests * (UNFORESEEN if scenario.quotes_answers else 1)
     chances = scenario.size * scenario.rounds() * simulation.steps * simulation.replicates
     # With one reply for each agent, a run cannot ask more than if all agents always acted.
     ceiling = max(1, chances / max(1, own.decisions)) if spec.ask == "generate" else math.inf

@@ -24,6 +24,7 @@ from socium.engine.step import Course
 from socium.errors import SociumError, suggest
 from socium.scenarios.custom.scenario import Custom
 from socium.scenarios.custom.spec import Changes
+from socium.scenarios.survey.piping import piped
 from socium.scenarios.survey.scenario import Survey
 from socium.schema import parse
 from socium.study_state.versions import Version
@@ -59,7 +60,7 @@ def vet_world(version: Version) -> None:
     if isinstance(scenario, Custom):
         _vet_model(simulation, scenario, start)
     if isinstance(scenario, Survey):
-        _vet_survey(scenario)
+        _vet_survey(version, scenario)
 
 
 def reached(simulation: Simulation, index: int, start: State) -> int | None:
@@ -104,12 +105,14 @@ def _vet_model(simulation: Simulation, scenario: Custom, start: State) -> None:
         Course(simulation, 0, start).advance(RuleBehavior())
 
 
-def _vet_survey(survey: Survey) -> None:
+def _vet_survey(version: Version, survey: Survey) -> None:
     """Making its routes checks every condition and pipe."""
-    for name, count in Counter(measure.name for measure in survey.measures()).items():
-        if count > 1:
-            raise SociumError(f"Two measures would be named {name!r}. Reword that option.")
-    survey.routes  # noqa: B018
+    is_piped = [route.profiles or piped(route.item.question) for route in survey.routes]
+    if version.llm and version.llm.history and any(is_piped):
+        raise SociumError(
+            "behavior.history cannot recall a question whose words differ between agents. Set it "
+            "to 0, or do without pipes and attributes."
+        )
 
 
 def _vet_change(simulation: Simulation, change: Intervention) -> None:

@@ -55,6 +55,14 @@ def test_a_factor_is_contrasted_on_the_questions_that_it_reaches(home, people, s
     assert "The experiment" in Path(write_report(home, "study").path).read_text("utf-8")
 
 
+def test_a_factor_that_acts_by_a_jump_is_contrasted(home, people, server):
+    first = FRAMED[1] | {"jumps": [{"when": "arm == 'control'", "to": "sure"}]}
+    treated = FRAMED[0] | {"text": "You have heard of it. Agree?"}
+    run_new(home, experiment(first, treated, FRAMED[2], factors={"arm": ["control", "told"]}))
+    [sure] = results(home, "study").contrasts
+    assert sure.measure == "sure: Yes" and sure.low > 0.2
+
+
 def test_a_conjoint_recovers_the_effects_that_the_model_has(home, people, server):
     server.jitter, server.weigh = 0, lambda profile: 4 if "Degree: College" in profile else 1
     run_new(home, experiment(HIRE))

@@ -274,6 +274,69 @@ def test_randomisers_become_factors_and_shuffles(home, server, qsf):
     assert not any("00 " in prompt for prompt in server.prompts if "Text 8" in prompt)
 
 
+def test_a_block_in_two_branches_is_one_to_later_logic_and_both_get_the_text(home, server, qsf):
+    def branch(choice):
+        return {
+            "Type": "Branch",
+            "BranchLogic": logic(("If", chosen(1, choice))),
+            "Flow": [block("shared")],
+        }
+
+    skip = {
+        "Locator": "q://QID3/SelectableChoice/2",
+        "Condition": "Selected",
+        "SkipToDestination": "QID5",
+    }
+    later = asks(
+        6,
+        QuestionText="${q://QID3/ChoiceGroup/SelectedChoices}?",
+        DisplayLogic=logic(("If", chosen(3, 1))),
+    )
+    blocks = {
+        "first": [asks(1), asks(2, "DB", "TB")],
+        "shared": [asks(3, skips=[skip]), asks(4), asks(5)],
+        "last": [later],
+    }
+    version, notes = created(
+        home, qsf(blocks, [block("first"), branch(1), branch(2), block("last")])
+    )
+    questions = {own["id"]: own for own in version.spec.scenario["questions"]}
+    assert (
+        questions["Q3"]["intro"] == questions["Q3_2"]["intro"] == "Text 2"
+        and "Not car" not in notes
+    )
+    for row in rows_of(version):
+        said = (row["Q3"] or row["Q3_2"]) == "Yes"
+        assert bool(row["Q4"] or row["Q4_2"]) == bool(row["Q6"]) == said
+
+
+def test_what_cannot_be_followed_is_listed_and_the_rest_is_kept(home, server, qsf):
+    def setting(value):
+        return {"Type": "EmbeddedData", "EmbeddedData": [{"Field": "v", "Value": value}]}
+
+    blocks = {
+        "one": [asks(1), asks(2, DisplayLogic=logic(("If", chosen(1, 1))))],
+        "two": [
+            asks(3, QuestionText="${e://Field/v}?"),
+            asks(4, Choices=listed(*map(str, range(500)))),
+            asks(5, "Slider", "HSLIDER", Labels=listed("Left", "Right")),
+        ],
+    }
+    flow = [
+        setting("none"),
+        block("one"),
+        setting("${q://QID1/ChoiceGroup/SelectedChoices}"),
+        block("two"),
+    ]
+    version, notes = created(
+        home, qsf(blocks, flow, {"one": {"RandomizeQuestions": "RandomizeAll"}})
+    )
+    assert [own["text"] for own in version.spec.scenario["questions"]][2:] == [
+        "Text 5\n(Left … Right)"
+    ]
+    assert all(said in notes for said in ("Q3: it pipes", "Q4: it has 500", "logic crosses"))
+
+
 TABLE = """Name,Question,Type,Choices,Show if,Max,Notes
 vote,Will you vote?,Single choice,Yes | No | Don't know,,,asked first
 why not,"Why not, then?",open,,vote == 'No',,

@@ -209,7 +209,7 @@ def test_means_leave_out_what_is_no_answer_and_scales_turn_reversed_items():
     ranks = [[1, 2, 0, 0], [0, 1, 2, 0], [-1] * 4]
     given = Given(m_1=[4, 0, 5], m_2=[0, 5, 5], m_3=[3, 1, 2], pay=[0, 1, 2], r=ranks)
     [step] = steps_of(surveyed(written, 3, scales=scales), behavior=given)
-    names = ["m_1: mean", "m_1: ?", "s", "pay: mean", "r: b", "r: rank of a", "r: rank of d"]
+    names = ["m_1.mean", "m_1: ?", "s", "pay.mean", "r: b", "r.rank: a", "r.rank: d"]
     expected = [3, 1 / 3, ((5 + 5 + 4) / 3 + (1 + 2) / 2) / 2, 40_000 / 3, 0.5, 2.25, 3.5]
     assert [step.metrics[name] for name in names] == pytest.approx(expected)
     assert step.rows["r: c"].to_pylist() == [0, 2, None]
@@ -222,6 +222,7 @@ def test_means_leave_out_what_is_no_answer_and_scales_turn_reversed_items():
     [
         ("$10,000 to $19,999", 14_999.5), ("Less than 5", 2.5), ("65+", 65), ("501-650 元", 575.5),
         ("500 元以下", 250), ("1万以上", 10_000), ("1.5 to 2.5 hours", 2), ("500 to 2k", 1250),
+        ("$1 million or more", 1e6),
         ("10.000 bis 20.000", None), ("None", None), ("9 to 5", None), ("-5 to 5", None),
     ],
 )  # fmt: skip
@@ -268,6 +269,16 @@ def test_a_routed_survey_costs_no_more_than_its_estimate_and_is_exact(home, peop
     assert verify(home, "study").passed
 
 
+def test_the_estimate_allows_for_a_long_question_that_made_up_answers_never_reach(
+    home, people, server
+):
+    server.says = lambda prompt, seed: "40" if "Hours?" in prompt else None
+    hours = {"id": "hours", "kind": "number", "text": "Hours?"}
+    long = FAIR | {"intro": "Read this. " * 2000, "show_if": "hours == 40"}
+    rows = run_new(home, asking(hours, long, size=300, samples=1, persona=["age"])).panel.rows(0, 0)
+    assert not rows["fair"].null_count
+
+
 def test_a_ranking_keeps_the_order_of_the_reply(home, people, server):
     def reply(prompt, seed):
         letters = {text: letter for letter, text in options_in(prompt).items()}
@@ -299,8 +310,8 @@ def test_failures_count_against_all_who_are_asked_however_the_words_differ(home,
         ),
         ([question("p", show_if="age > 3")], {}, "write persona.age"),
         ([question("first"), question("q", text="{frist}?")], {}, "Did you mean 'first'"),
-        ([question("p"), question("q", options=["{p}", "b"])], {}, "an option is the same for all"),
-        ([FAIR | {"actual": "said", "text": "{persona.said}?"}], {}, "the model is scored on"),
+        ([question("p"), question("q", options=["{p}", "b"])], {}, "is the same for all"),
+        ([FAIR | {"actual": "said", "text": "{persona.said}?"}], {}, "that are scored on"),
         (
             [question("p"), question("q", jumps=[{"when": "true", "to": "p"}])],
             {},
@@ -313,7 +324,20 @@ def test_failures_count_against_all_who_are_asked_however_the_words_differ(home,
         ([question("p")], {"factors": {"p": ["x", "y"]}}, "names two things"),
         ([question("p", kind="amount")], {}, "'a' is no plain band"),
         ([question("p", dont_know=["a"])], {}, "Take them out of options"),
-        ([question("p", kind="likert", options=["mean", "kind"])], {}, "Reword that option"),
+        ([question("p", kind="amount", options=["1-3 weeks", "4-9 years"])], {}, "differ in their"),
+        (
+            [
+                question("p", show_if="persona.said == 'Yes'"),
+                FAIR | {"actual": "said", "after": ["p"]},
+            ],
+            {},
+            "would betray them",
+        ),
+        (
+            [question("p", text="{n}?", options=["{n}", "b"], attributes={"n": ABC})],
+            {},
+            "is the same for all",
+        ),
     ],
 )
 def test_a_questionnaire_that_cannot_be_asked_is_refused(

@@ -9,6 +9,7 @@ from typing import Any
 
 from socium.tables.columns import fold
 
+MOST_OPTIONS, MOST_RANKED = 400, 50
 _TAKEN = {"replicate", "step", "round", "agent_id", "source", "end", "true", "false", "none"}
 _NO_ANSWER = re.compile(
     r"((i )?(don.?t|do not) know|can.?t (choose|remember|say)|not sure|unsure|no opinion|refused"

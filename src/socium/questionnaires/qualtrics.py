@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from socium.errors import SociumError
@@ -38,9 +39,10 @@ class _Walk:
         self.blocks = {own["ID"]: own for each in payloads("BL") for own in keyed(each).values()}
         self.payloads = {own["QuestionID"]: own for own in payloads("SQ")}
         self._intro: list[str] = []
-        """Text that no question has followed yet."""
-        self._places: dict[str, int] = {}
-        """For each of Qualtrics's questions, and each block's end, our next question."""
+        """Text that no question for everyone has followed yet."""
+        self._is_unread = False
+        self._places: dict[str, list[int]] = {}
+        """For each of Qualtrics's questions, and each block's end, our next question each time."""
         self._jumps: list[tuple[int, str, str]] = []
         self._has_ended, self._walked = False, 0
 
@@ -60,6 +62,8 @@ class _Walk:
                 for name, value in _set_by(element).items():
                     self.known.data.setdefault(name, []).append((all_of(given), value))
                     self.known.factors.pop(name, None)
+                piping = (own for own in element.get("EmbeddedData", ()) if _is_worked_out(own))
+                self.known.unknown.update(str(own["Field"]) for own in piping)
             elif kind == "EndSurvey":
                 self._end(given)
             else:
@@ -69,40 +73,35 @@ class _Walk:
     def finish(self) -> None:
         draft, questions = self.draft, self.draft.questions
         ids, spans = [*(own["id"] for own in questions), "end"], list[tuple[int, int]]()
+        self._places["end"] = [len(questions)]
         for source, when, target in self._jumps:
-            if target != "end" and target not in self._places:
-                draft.left_out.append(
-                    f"A skip after {ids[source]}, to a question that is not asked."
-                )
-            elif (to := self._places.get(target, len(questions))) > source + 1:
+            to = next((place for place in self._places.get(target, ()) if place > source), None)
+            if to is None:
+                draft.left_out.append(f"A skip after {ids[source]}, to what is not asked.")
+            elif to > source + 1:
                 questions[source].setdefault("jumps", []).append({"when": when, "to": ids[to]})
                 spans.append((source, to))
-        for run in list(draft.shuffle):
-            if run[0][0] not in ids:  # The rows of a matrix.
-                continue
+        for run in [run for run in draft.shuffle if run[0][0] in ids]:  # Not a matrix's rows.
             units = [(ids.index(unit[0]), ids.index(unit[-1]) + 1) for unit in run]
-            if any(start <= source < end < to for start, end in units for source, to in spans):
+            leaves = any(start <= source < end < to for start, end in units for source, to in spans)
+            if leaves or any(_reads_any(questions[a:b], ids[units[0][0] : a]) for a, b in units):
                 draft.shuffle.remove(run)
-                draft.left_out.append(
-                    f"The random order from {run[0][0]} on, since a skip leaves it."
-                )
-        draft.left_out += ["Text after the last question."] * bool(self._intro)
+                draft.left_out.append(f"The random order from {run[0][0]} on, which logic crosses.")
+        draft.left_out += ["Text after the last question."] * self._is_unread
         draft.left_out = list(dict.fromkeys(draft.left_out))
 
     def _block(self, block: Element, given: list[str]) -> None:
         draft, options, first = self.draft, keyed(block.get("Options")), len(self.draft.questions)
         name, units, is_fresh = block.get("Description", block["ID"]), [], True
+        for_all, end = self._intro, f"{block['ID']} {first}"
         if options.get("Looping") not in (None, "None"):
             draft.left_out.append(f"The loop over the block {name!r}, which is asked once.")
         for element in (own for own in block.get("BlockElements", ()) if own["Type"] == "Question"):
-            if (walked := self._walked + 1) > MOST_QUESTIONS:
+            self._walked += 1
+            if self._walked > MOST_QUESTIONS:
                 raise SociumError(f"The survey has over {MOST_QUESTIONS:,} questions and texts.")
-            payload, start, self._walked = (
-                self.payloads[element["QuestionID"]],
-                len(draft.questions),
-                walked,
-            )
-            self._places.setdefault(payload["QuestionID"], start)
+            payload, start = self.payloads[element["QuestionID"]], len(draft.questions)
+            self._places.setdefault(payload["QuestionID"], []).append(start)
             try:
                 if payload["QuestionType"] == "DB":
                     self._intro, is_fresh = [*self._intro * is_fresh, *self._text(payload)], True
@@ -113,12 +112,17 @@ class _Walk:
             except Unsupported as reason:
                 draft.left_out.append(f"{tag_of(payload)}: {reason}.")
             for skip in keyed(element.get("SkipLogic") or payload.get("SkipLogic")).values():
-                self._skip(payload, skip, f"{block['ID']} {first}")
-        self._places[f"{block['ID']} {first}"] = len(draft.questions)
-        if given and is_fresh and self._intro and not units:
-            draft.left_out.append(f"The text in the block {name!r}, which only some read.")
-        if given or not is_fresh:
-            self._intro = []
+                self._skip(payload, skip, end)
+        self._places[end] = [len(draft.questions)]
+        if given and self._intro != for_all:
+            draft.left_out.append(
+                f"The text in the block {name!r}, which only some read, for any later block. Name "
+                "a question of it in `after`, or set `recall`, where it should count."
+            )
+        self._intro = for_all if given else self._intro * is_fresh
+        self._is_unread = bool(self._intro) and (
+            is_fresh if not given else self._is_unread and not units
+        )
         if (order := options.get("RandomizeQuestions")) == "RandomizeAll":
             draft.shuffle += [units] * (len(units) > 1)
         elif order not in (None, "false", False):
@@ -149,17 +153,18 @@ class _Walk:
         ):
             self.draft.shuffle += [[[own] for own in made.rows.values()]] * (len(made.rows) > 1)
         self.draft.questions += made.questions
-        self.known.questions[payload["QuestionID"]] = made
+        self.known.questions.setdefault(payload["QuestionID"], []).append(made)
 
     def _skip(self, payload: Element, skip: Element, block_end: str) -> None:
         target = str(skip["SkipToDestination"])
         target = {"ENDOFBLOCK": block_end, "ENDOFSURVEY": "end"}.get(target.upper(), target)
         try:
-            if not (made := self.known.questions.get(payload["QuestionID"])):
+            if not (copies := self.known.questions.get(payload["QuestionID"])):
                 raise Unsupported("that is not asked")
-            # A skip holds only for those who were asked.
-            name = next(iter(made.rows.values()), made.questions[0]["id"])
-            test = "true" if skip.get("Condition") == "Displayed" else self.known.test(skip)
+            # A skip holds only for those who were asked, in this copy of its block.
+            here = replace(self.known, questions={payload["QuestionID"]: copies[-1:]})
+            name = next(iter(copies[-1].rows.values()), copies[-1].questions[0]["id"])
+            test = "true" if skip.get("Condition") == "Displayed" else here.test(skip)
             when = test if test.startswith("chose(") else all_of([f"not missing({name})", test])
             self._jumps.append((len(self.draft.questions) - 1, when, target))
         except Unsupported as reason:
@@ -203,7 +208,7 @@ class _Walk:
         draft, texts = self.draft, [self._only_text(arm) for arm in arms]
         if all(texts) and len({*texts}) == len(arms) and not given:
             draft.factors[name := draft.name("vignette")] = texts
-            self._intro.append(f"{{{name}}}")
+            self._intro, self._is_unread = [*self._intro, f"{{{name}}}"], True
             return
         settings = [_set_by(arm) for arm in arms]
         field = next(iter(settings[0]), "") if not given else ""
@@ -218,9 +223,7 @@ class _Walk:
                 for n, own in enumerate(names, start=1)
             ]
         draft.factors[name := draft.name(field or "arm")] = levels
-        intro = self._intro
         for arm, level in zip(arms, levels, strict=True):
-            self._intro = list(intro)
             self.flow([arm], [*given, f"{name} == {quoted(level)}"])
         self.known.factors |= {field: name} if field else {}
 
@@ -238,12 +241,27 @@ class _Walk:
         return "" if "${" in text else text
 
 
+def _reads_any(questions: Sequence[Element], names: Sequence[str]) -> bool:
+    pipes = (
+        pipe
+        for own in questions
+        for pipe in re.findall(r"\{(\w+)\}", f"{own['text']} {own.get('intro')}")
+    )
+    read = {
+        *pipes,
+        *(word for own in questions for word in re.findall(r"\w+", own.get("show_if", ""))),
+    }
+    return any(word == name or word.startswith(f"{name}_") for word in read for name in names)
+
+
 def _set_by(element: Element) -> dict[str, str]:
     """The embedded data that it gives a fixed value."""
     entries = element.get("EmbeddedData", ()) if element["Type"] == "EmbeddedData" else ()
     fixed = (
-        own
-        for own in entries
-        if own.get("Value") not in (None, "") and "${" not in str(own["Value"])
+        own for own in entries if own.get("Value") not in (None, "") and not _is_worked_out(own)
     )
     return {str(own["Field"]): str(own["Value"]) for own in fixed}
+
+
+def _is_worked_out(entry: Element) -> bool:
+    return bool(re.search(r"\$e?\{", str(entry.get("Value"))))

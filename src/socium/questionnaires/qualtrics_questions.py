@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from typing import Any
 
-from socium.questionnaires.drafts import Draft, choices
+from socium.questionnaires.drafts import MOST_OPTIONS, MOST_RANKED, Draft, choices
 
 Words = Callable[[Any], str]
 _SEVERAL = ("MAVR", "MAHR", "MACOL", "MSB")
@@ -68,6 +68,12 @@ def carried(draft: Draft, payload: Mapping[str, Any], words: Words) -> Carried:
     elif kind == "Matrix" and selector in ("Likert", "Bipolar"):
         made = _matrix(draft, payload, text, words)
     elif kind == "Slider" or (kind, selector) == ("TE", "FORM"):
+        labels = [
+            said
+            for own in keyed(payload.get("Labels")).values()
+            if (said := words(own.get("Display", "")))
+        ]
+        text += f"\n({' … '.join(labels)})" * (kind == "Slider" and bool(labels))
         own = _slider(payload) if kind == "Slider" else {"kind": "text"}
         made = _by_row(draft, payload, text, words, own)
     elif kind == "TE":
@@ -124,6 +130,8 @@ def _in_order(payload: Mapping[str, Any], what: str, words: Words) -> dict[str, 
 
 def _options(payload: Mapping[str, Any], what: str) -> dict[str, str]:
     found = _in_order(payload, what, plain)
+    if len(found) > (MOST_RANKED if payload["QuestionType"] == "RO" else MOST_OPTIONS):
+        raise Unsupported(f"it has {len(found):,} options, which is too many")
     if any("${" in own for own in found.values()):
         raise Unsupported("its options have piped text")
     # A scale's inner points are often blank.

@@ -16,7 +16,10 @@ _COLUMNS = {
     "kind": ("kind", "type", "question type"),
     "options": ("options", "choices", "answers", "response options"),
     **{key: (key,) for key in ("rows", "dont_know", "values", "after")},
-    **{key: (key,) for key in ("intro", "show_if", "actual", "min", "max", "ordered", "whole")},
+    **{
+        key: (key,)
+        for key in ("intro", "show_if", "actual", "min", "max", "ordered", "whole", "words")
+    },
 }
 _LISTS = ("options", "rows", "dont_know", "values", "after")
 _KINDS = {

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 from socium.tables.columns import fold
 
-_NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d{1,2})?)(?![\d.,]*\d) ?(k\b|万)?")
+_NUMBER = re.compile(
+    r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d{1,2})?)(?![\d.,]*\d) ?(k\b|thousand|million|万)?"
+)
 _BELOW = re.compile(r"<|\b(under|below|less|fewer|up to|at most)\b|以下|以内|少于|不足")
 _ABOVE = re.compile(r"[>+]|\b(over|above|more|at least|older|and up)\b|以上|超过")
-_TIMES = {"": 1, "k": 1000, "万": 10_000}
+_JOINING = re.compile(r"\b(to|and|or|than|but|between|from)\b|[至到及]")
+_TIMES = {"": 1, "k": 1000, "thousand": 1000, "million": 10**6, "万": 10_000}
 
 
 def are_bands(options: Sequence[str]) -> bool:
@@ -17,7 +20,17 @@ def are_bands(options: Sequence[str]) -> bool:
     known = [own for own in amounts if own is not None]
     inner = (_NUMBER.findall(fold(own)) for own in options[1:-1])
     is_rising = len(known) == len(options) > 2 and known == sorted(set(known))
-    return is_rising and all(len(ends) == 2 for ends in inner)
+    return is_rising and all(len(ends) == 2 for ends in inner) and has_one_unit(options)
+
+
+def has_one_unit(options: Sequence[str]) -> bool:
+    """Not weeks in one and years in another. A band may leave the unit out."""
+    bare = (
+        _JOINING.sub(" ", _ABOVE.sub(" ", _BELOW.sub(" ", _NUMBER.sub(" ", fold(o)))))
+        for o in options
+    )
+    units = {tuple(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", own)) for own in bare}
+    return len(units - {()}) < 2
 
 
 def amount(band: str) -> float | None:

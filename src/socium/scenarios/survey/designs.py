@@ -78,14 +78,16 @@ def _moved_by(params: SurveyParams, factor: str) -> list[str]:
     reached, shuffled = {factor}, {n for run in params.shuffled() for unit in run for n in unit}
     names, asked, shown = params.names(), params.asked(), set[str]()
     for _ in range(2):  # A shuffled question can recall one that is written after it.
-        for own in asked:
+        for index, own in enumerate(asked):
             name, question = own.item.name, own.question
             recalls = {item for earlier in question.after for item in names[earlier]}
             if params.recall:
-                earlier = {other.item.name for other in asked[: asked.index(own)]}
+                earlier = {other.item.name for other in asked[:index]}
                 recalls |= earlier | (shuffled if name in shuffled else set())
             if reached & {*piped(own.item.question), *recalls} or shown & recalls:
                 reached.add(name)
-            if question.show_if and reached & {*read(question.show_if).values("name")}:
+            earlier_jumps = (j.when for other in asked[:index] for j in other.question.jumps)
+            conditions = filter(None, (question.show_if, *earlier_jumps))
+            if any((reached | shown) & {*read(text).values("name")} for text in conditions):
                 shown.add(name)
     return [own.item.name for own in asked if own.item.name in reached]

@@ -16,12 +16,12 @@ from socium.engine.items import Choice, Form, Item, Number, Part, Several, Text
 from socium.engine.panel import RESERVED_COLUMNS
 from socium.errors import listed
 from socium.expressions.fields import Expression
-from socium.scenarios.survey.bands import amount
+from socium.questionnaires.drafts import MOST_OPTIONS, MOST_RANKED
+from socium.scenarios.survey.bands import amount, has_one_unit
 from socium.scenarios.survey.piping import piped
 from socium.schema import Section
 from socium.tables.columns import fold
 
-MOST_OPTIONS, MOST_RANKED = 400, 50
 NAME = r"^[A-Za-z][A-Za-z0-9_]{0,63}$"
 AGREEMENT = [
     "Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree",
@@ -197,6 +197,8 @@ class Question(FormField):
         if self.kind == "amount" and not self.values:
             for band in (band for band in self.options if amount(band) is None):
                 raise ValueError(f"{band!r} is no plain band. Give each option's amount in values.")
+            if not has_one_unit(self.options):
+                raise ValueError("the bands differ in their words. Give their amounts in values.")
         return self
 
     @property

@@ -1,6 +1,6 @@
 """Who is asked which question, and which answers that waits for."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +29,7 @@ class Route:
     skipped: list[Term]
     """The conditions of the jumps that pass over it."""
     needs: list[Part]
-    """The items whose answers stand in its words. Whoever lacks one is not asked."""
+    """The items whose answers stand in its words. Whoever lacks them all is not asked."""
     recalls: list[str]
 
     @property
@@ -49,9 +49,8 @@ class Route:
                 found &= term.of(frame)
             for term in self.skipped:
                 found &= ~term.of(frame)
-        for part in self.needs:
-            found &= part.agree(frame.actions[part.name], frame.actions[part.name])
-        return found
+        given = [p.agree(frame.actions[p.name], frame.actions[p.name]) for p in self.needs]
+        return np.asarray(found & np.any(given, axis=0)) if given else found
 
 
 def routes(params: SurveyParams, roster: Roster, signals: outside.Offered) -> list[Route]:
@@ -65,8 +64,9 @@ def routes(params: SurveyParams, roster: Roster, signals: outside.Offered) -> li
         for item, profiles in ((own.item, own.profiles) for own in question.asked()):
             pipes = (name for name in piped(item.question) if name not in question.attributes)
             needs = [own for name in pipes if (own := scope.answer(name, place))]
-            for text in (text for part in parts(item) for text in getattr(part, "options", ())):
-                scope.check_plain(text, place)
+            fixed = [text for part in parts(item) for text in getattr(part, "options", ())]
+            for text in (*fixed, *(part.question for part in parts(item) if part is not item)):
+                scope.check_plain(text, place, question.attributes)
             recalls = [name for own in question.after for name in names[own]]
             found.append(Route(item, profiles, shown, [when for _, when in jumps], needs, recalls))
         scope.earlier |= {own.item.name: own.item for own in question.asked()}
@@ -119,11 +119,8 @@ class _Scope:
             return item
         if name.startswith(PERSONA):
             self.condition(f"{place}.text", f"missing({name})")
-            real = (own.item for own in self.params.asked() if isinstance(own.item, Choice))
-            if any(getattr(own, "actual", None) == name.removeprefix(PERSONA) for own in real):
-                raise SociumError(
-                    f"{place}.text: {name} holds the answers that the model is scored on."
-                )
+            if self._is_scored(name.removeprefix(PERSONA)):
+                raise SociumError(f"{place}.text: {name} holds the answers that are scored on.")
         elif name not in self.params.factors:
             known = [n for n in self.names() if not isinstance(self.earlier.get(n), Form)]
             raise SociumError(
@@ -132,10 +129,13 @@ class _Scope:
             )
         return None
 
-    def check_plain(self, option: str, place: str) -> None:
-        for name in piped(option):
-            if name in self.names() or name.startswith(PERSONA):
-                raise SociumError(f"{place}.options: an option is the same for all. Pipe in text.")
+    def check_plain(self, text: str, place: str, attributes: Container[str]) -> None:
+        for name in piped(text):
+            if name in self.names() or name in attributes or name.startswith(PERSONA):
+                raise SociumError(
+                    f"{place}: an option or a form's field is the same for all. Put {{{name}}} in "
+                    "the question's text."
+                )
 
     def named(self, name: str, depth: int) -> Term | None:
         if name in self.params.factors:
@@ -163,9 +163,17 @@ class _Scope:
         return Term("category", Level.AGENT, taken, item.options, reads)
 
     def field(self, owner: str, name: str) -> Term:
+        recalls = self.params.recall or any(own.after for own in self.params.questions)
+        if owner == "persona" and recalls and self._is_scored(name):
+            raise Mistake(
+                "this holds the answers that are scored on, and recall would betray them."
+            )
         if owner == "persona":
             return outside.persona(self.roster, name)
         return outside.signal(self.signals, name)
+
+    def _is_scored(self, field: str) -> bool:
+        return any(getattr(own.item, "actual", None) == field for own in self.params.asked())
 
     def names(self) -> list[str]:
         return [*self.earlier, *self.params.factors]

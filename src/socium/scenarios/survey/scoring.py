@@ -41,11 +41,13 @@ def _of_part(
         yield Measure(name, "Mean answer"), np.asarray
     elif isinstance(part, Choice | Several):
         if scores:
-            yield Measure(f"{name}: mean", "Mean value"), lambda taken: _values(scores, taken)
+            yield Measure(f"{name}.mean", "Mean value"), lambda taken: _values(scores, taken)
         for index, option in enumerate(part.options):
             yield from _of_option(part, index, option)
     if isinstance(part, Text) or is_routed:
-        answered = Measure(f"{name}: answered", "Share who answered", share=True, headline=False)
+        # After a colon stands an option, which may be any word.
+        own = name + (": answered" if isinstance(part, Text) else ".answered")
+        answered = Measure(own, "Share who answered", share=True, headline=False)
         yield answered, lambda taken: part.agree(taken, taken)
 
 
@@ -63,7 +65,7 @@ def _of_option(
     if part.ranked:
         # Options that were not ranked share the places that are left.
         rest = (part.most + 1 + len(part.options)) / 2
-        mean = Measure(f"{part.name}: rank of {option}", f'Mean rank of "{option}"', headline=False)
+        mean = Measure(f"{part.name}.rank: {option}", f'Mean rank of "{option}"', headline=False)
         yield mean, lambda t: np.array([rest, *range(1, part.most + 1), np.nan])[t[:, index]]
 
 
