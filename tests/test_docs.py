@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from socium.study_state import editing
 from socium.study_state.spec import read_spec
 from socium.study_state.spec_files import load_file
 
@@ -26,6 +27,17 @@ def test_links_lead_to_a_heading(page):
         assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def _yaml(write, page, number):
+    text = (ROOT / "docs" / page).read_text("utf-8").split("```yaml\n")[number].split("```")[0]
+    return load_file(write("spec.yaml", text))
+
+
 def test_the_manuals_spec_is_valid(write):
-    text = (ROOT / "docs/studies.md").read_text("utf-8").split("```yaml\n")[1].split("```")[0]
-    assert read_spec(load_file(write("spec.yaml", text))).population.size == 20_000
+    assert read_spec(_yaml(write, "studies.md", 1)).population.size == 20_000
+
+
+def test_the_manuals_surveys_can_be_made(home, write):
+    spec = _yaml(write, "surveys.md", 1) | {"population": {"size": 20}, "behavior": {"kind": "llm"}}
+    experiment = spec | {"scenario": {"kind": "survey"} | _yaml(write, "surveys.md", 2)}
+    for name, own in {"survey": spec, "experiment": experiment}.items():
+        assert editing.create(home, name, own, "person").version == "v1"

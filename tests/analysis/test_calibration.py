@@ -104,12 +104,14 @@ def test_held_out_figures_never_reach_the_fit(home, tmp_path):
     assert broken.scores[0].baselines["last"] == 18 and "no better than" in broken.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_bound_in_the_way_and_a_wrong_model_are_pointed_out(home):
     fit = line(home, {"a": [0, 1.5]}).fit
     assert (fit.parameters[0].verdict, fit.parameters[0].value) == ("at a bound", 1.5)
     assert "the model lacks something" in " ".join(fit.warnings)
 
 
+@pytest.mark.slow
 def test_a_targets_error_sets_the_range(home):
     targets = {"x (peak)": {"value": 29, "error": 4}}
     fit = line(home, {"a": [0.001, 100]}, series={}, targets=targets).fit
@@ -119,6 +121,7 @@ def test_a_targets_error_sets_the_range(home):
     assert "Nothing was held out" in fit.warnings[0]
 
 
+@pytest.mark.slow
 def test_ranges_cover_the_truth_of_a_noisy_line():
     steps, random, covered, widths = np.arange(16), np.random.default_rng(0), [], []
 
@@ -170,6 +173,7 @@ def test_a_parameter_without_effect_is_left_where_the_fit_holds(home):
         editing.edit(home, "study", "person", changes={"ledger.1": forged})
 
 
+@pytest.mark.slow
 def test_a_file_and_a_series_are_both_fitted(home, write):
     model = GROWTH | {"measures": {"x": "x", "y": "late"}}
     data = {"file": str(write("seen.csv", "step,x\n0,7\n1,9\n")), "series": {"y": [3]}}
@@ -228,6 +232,7 @@ def test_a_fit_goes_with_branches_reports_and_archives(home, tmp_path):
     assert "The fit to x as given" in page and "Before the fit" in page and "2 fitted" in page
 
 
+@pytest.mark.slow
 def test_values_at_which_the_model_fails_are_counted(home):
     model = GROWTH | {"world": {"x": "start + sqrt(a - 1) * 0"}}
     made = fitted(home, study(model, 1, 8), {"a": [0, 5]}, series=LINE, replicates=1)

@@ -87,7 +87,9 @@ def market(changed=None, **sections):
     return study(MARKET | (changed or {}), population={"pool": "people", "size": 80}, **sections)
 
 
-@pytest.mark.parametrize("behavior", [{"kind": "rule"}, MODEL], ids=["rule", "llm"])
+@pytest.mark.parametrize(
+    "behavior", [{"kind": "rule"}, pytest.param(MODEL, marks=pytest.mark.slow)], ids=["rule", "llm"]
+)
 def test_it_branches_resumes_and_replays_exactly(home, people, server, behavior):
     server.jitter = 0
     spec = market(behavior=behavior, steps=4, replicates=2)
