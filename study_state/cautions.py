@@ -158,14 +158,15 @@ def _noise(version: Version, behavior: LlmSpec) -> list[str]:
 def _unused_glossary(version: Version, behavior: LlmSpec) -> list[str]:
     if version.spec.scenario_file():  # Its code may put any text through the glossary.
         return []
-    items = version.run.simulation.scenario_at(0).items()
+    scenario = version.run.simulation.scenario_at(0)
+    items = scenario.items()
     used = {*behavior.persona, *calendar.month_name, *_texts(version)}
     used |= {
         own.label or own.called for own in (*version.spec.data.signals, *version.spec.data.facts)
     }
     facts = (fact for _, own in version.bundle.at(0).digests() for fact in own.facts)
     used |= {fact.amount(fact.values[-1]) for fact in facts}
-    if isinstance(scenario := version.run.simulation.scenario_at(0), Custom):
+    if isinstance(scenario, Custom):
         program = scenario.program
         used.update(o for own in program.outline.view.values() for o in program.term(own).options)
     if isinstance(scenario.params, SurveyParams):

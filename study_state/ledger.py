@@ -118,8 +118,10 @@ def warnings(home: Home, spec: StudySpec) -> list[str]:
 
 def fits_of(home: Home, spec: StudySpec) -> list[Fit]:
     """Those that a parameter still rests on."""
-    fitted = [e for e in spec.ledger if e.status == "fitted" and not _has_lapsed(e, _data(spec))]
-    return [fits.stored(home, source) for source in dict.fromkeys(str(e.source) for e in fitted)]
+    fitted = [entry for entry in spec.ledger if entry.status == "fitted"]
+    data = _data(spec) if fitted else {}
+    sources = dict.fromkeys(str(e.source) for e in fitted if not _has_lapsed(e, data))
+    return [fits.stored(home, source) for source in sources]
 
 
 def settings(spec: StudySpec) -> dict[str, Any]:
@@ -220,11 +222,12 @@ def _parameters(data: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     if data["scenario"]["kind"] == CUSTOM:
         groups = {name: own | {"variables": None} for name, own in scenario["groups"].items()}
         scenario = {key: scenario[key] for key in ("parameters", "network")} | {"groups": groups}
-    yield from _leaves("scenario", scenario)
-    if data["scenario"]["kind"] == CUSTOM:
+        yield from _leaves("scenario", scenario)
         model = scenario_named(data["scenario"])
         assert issubclass(model, Custom)
         yield from ((slot.place, slot.text) for slot in model.outline.with_figures())
+    else:
+        yield from _leaves("scenario", scenario)
     behavior = _leaves("behavior", data["behavior"])
     yield from (pair for pair in behavior if pair[0].rpartition(".")[2] not in _HOUSEKEEPING)
     for index, change in enumerate(data["interventions"]):

@@ -13,8 +13,6 @@ from socium.expressions.syntax import Node
 from socium.expressions.terms import CHANCE, CROWD
 from socium.scenarios.custom.outline import Outline
 from socium.scenarios.custom.scenario import Custom
-from socium.scenarios.custom.spec import Changes
-from socium.schema import parse
 from socium.study_state.versions import Version
 
 _FEW = 0.1
@@ -41,7 +39,7 @@ def _idle(version: Version, outline: Outline) -> Iterator[str]:
     model = outline.model
     read = outline.names_in("start", "seen", "rule", "update", "measure", "reward")
     for change in (change for change in version.spec.interventions if change.do):
-        slots = outline.setting(dict(parse(Changes, change.args)), "args", "change").values()
+        slots = outline.changes(change).values()
         read |= {node.value for node in outline.read_by(slots) if node.form == "name"}
     read |= {metric.of for metric in version.spec.metrics if isinstance(metric.of, str)}
     read |= {ALIVE, *version.spec.plan.by, *(n for c in version.spec.interventions for n in c.to)}

@@ -23,7 +23,6 @@ from socium.engine.state import ALIVE, State
 from socium.engine.step import Course
 from socium.errors import SociumError, suggest
 from socium.scenarios.custom.scenario import Custom
-from socium.scenarios.custom.spec import Changes
 from socium.scenarios.survey.piping import piped
 from socium.scenarios.survey.scenario import Survey
 from socium.schema import parse
@@ -98,8 +97,7 @@ def _vet_model(simulation: Simulation, scenario: Custom, start: State) -> None:
     """Its interventions are compiled, and its first step is tried by the rule."""
     for index, change in enumerate(simulation.interventions):
         if change.do:
-            values = dict(parse(Changes, change.args, "args"))
-            slots = scenario.outline.setting(values, f"interventions.{index}.args", "change")
+            slots = scenario.outline.changes(change, f"interventions.{index}.args")
             scenario.program.check(slots.values())
     if scenario.has("rule"):
         Course(simulation, 0, start).advance(RuleBehavior())

@@ -86,9 +86,7 @@ def recalling(past: Round, ago: int, ids: Codes, spec: LlmSpec, wording: Wording
     """What each saw, was told and did in an earlier round; empty for one who had no part in it."""
     place, told = places_in(past.seen.ids, ids), hearing(past.seen.told(), ids, wording)
     saw = seeing(past.scenario, past.seen, spec, wording, rule=False)
-    did = [
-        _doing(p, past.decisions.actions[p.name], wording) for p in parts(*past.scenario.items())
-    ]
+    did = [doing(p, past.decisions.actions[p.name], wording) for p in parts(*past.scenario.items())]
 
     def word(agent: int) -> str:
         own, lines = place[agent], told[agent]
@@ -121,7 +119,7 @@ def answers(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
     return Worded.of([made, *apart], len(values), word)
 
 
-def _doing(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
+def doing(part: Part, values: NDArray[Any], wording: Wording) -> Worded[str]:
     given, question = answers(part, values, wording), wording.term(part.question)
     lines = [
         own and wording.phrase("answered", question=question, answer=own) for own in given.distinct

@@ -14,6 +14,7 @@ import numpy as np
 
 from socium.errors import listed, suggest
 from socium.expressions.functions import called
+from socium.expressions.segments import ratio
 from socium.expressions.syntax import Mistake, Node
 from socium.expressions.terms import (
     KINDS,
@@ -34,7 +35,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
-    "/": lambda a, b: a / np.where(b == 0, np.nan, b),
+    "/": ratio,
     "**": np.power,
     "%": np.mod,
 }

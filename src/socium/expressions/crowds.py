@@ -131,23 +131,9 @@ class _Crowd:
         return [t - own if self.others else t for t, own in zip(found, wanted, strict=True)]
 
 
-def _of_totals(kind: Kind, gives: Kind, work: Callable[..., Any], with_count: bool) -> Any:
-    def build(
-        c: Compiler,
-        x: Node,
-        *,
-        among: Node | None = None,
-        where: Node | None = None,
-        others: Node | None = None,
-        each: Node | None = None,
-    ) -> Term:
-        crowd = _Crowd.of(c, kind, x, among, where, others, each)
-        return crowd.term(gives, lambda f: work(*crowd.totals(f, with_count)[: 1 + with_count]))
+def _figure(kind: Kind | None, gives: Kind, work: Callable[[_Crowd, Frame], Any]) -> Any:
+    """With no `kind`, it takes a category."""
 
-    return build
-
-
-def _of_values(kind: Kind | None, work: Reduction) -> Any:
     def build(
         c: Compiler,
         x: Node,
@@ -160,9 +146,20 @@ def _of_values(kind: Kind | None, work: Reduction) -> Any:
         crowd = _Crowd.of(c, kind, x, among, where, others, each)
         if not kind and crowd.value.kind != "category":
             raise Mistake("this takes a category. For a yes or no, write share(x) > 0.5.", x)
-        return crowd.term(crowd.value.kind, lambda frame: crowd.reduced(frame, work)[0])
+        return crowd.term(gives, partial(work, crowd))
 
     return build
+
+
+def _of_totals(kind: Kind, gives: Kind, work: Callable[..., Any], with_count: bool) -> Any:
+    def figure(crowd: _Crowd, frame: Frame) -> Any:
+        return work(*crowd.totals(frame, with_count)[: 1 + with_count])
+
+    return _figure(kind, gives, figure)
+
+
+def _of_values(kind: Kind | None, work: Reduction) -> Any:
+    return _figure(kind, kind or "category", lambda crowd, frame: crowd.reduced(frame, work)[0])
 
 
 _sum = _of_totals("yes_no", "number", np.asarray, False)

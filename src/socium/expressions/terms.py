@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from socium.expressions.frame import Frame
+from socium.tables.columns import code_type
 
 Kind = Literal["yes_no", "number", "category"]
 """Truth values; floats, with NaN if missing; or positions among options, with -1."""
@@ -103,10 +104,6 @@ def recoded(term: Term, options: Sequence[str]) -> Term:
     place = {option: n for n, option in enumerate(options)}
     codes = np.array([*(place.get(option, -1) for option in term.options), -1], code_type(options))
     return combined("category", codes.take, term, options=options)
-
-
-def code_type(options: Sequence[str]) -> np.dtype[Any]:
-    return np.min_scalar_type(-len(options) - 1)
 
 
 def is_missing(kind: Kind, values: Any) -> Any:

@@ -30,7 +30,8 @@ def of_fit(home: Home, made: Calibrated) -> tuple[Explained, list[str]]:
     fit, version = made.fit, Tree(home).open(made.ref)[1]
     shown = fit_section(fit)
     # The findings and the fit's own warnings have said these.
-    notes = [note for note in made.notes if note not in ledger.doubts(fit, version.spec)]
+    said = ledger.doubts(fit, version.spec)
+    notes = [note for note in made.notes if note not in said]
     page = write_page(
         "fit.html",
         home.output("reports", f"{made.ref}-fit.html"),

@@ -44,11 +44,14 @@ def places_in(ids: Codes, wanted: Codes) -> Codes:
     return np.asarray(pc.index_in(wanted, pa.array(ids)).fill_null(-1), np.int64)
 
 
+def code_type(levels: Sequence[str]) -> np.dtype[Any]:
+    return np.min_scalar_type(-len(levels) - 1)
+
+
 def categorical(codes: NDArray[Any], levels: Sequence[str]) -> pa.Array:
     """The inverse of `encode`, in the narrowest integer type that fits."""
-    width = np.min_scalar_type(-len(levels) - 1)
     missing = codes < 0
-    indices = pa.array(codes.astype(width), mask=missing if missing.any() else None)
+    indices = pa.array(codes.astype(code_type(levels)), mask=missing if missing.any() else None)
     return pa.DictionaryArray.from_arrays(indices, pa.array(levels, pa.string()))
 
 

@@ -11,8 +11,7 @@ from socium.expressions.syntax import read
 from socium.expressions.wording import Words, figure, is_clause
 from socium.scenarios.custom.outline import Outline, Slot
 from socium.scenarios.custom.situation import filled
-from socium.scenarios.custom.spec import ACTED, Changes, CustomParams, Group, Variable
-from socium.schema import parse
+from socium.scenarios.custom.spec import ACTED, CustomParams, Group, Variable
 
 _NETWORKS = {
     "small_world": "a small-world network: a ring with {degree} links each, of which {rewire:.0%} "
@@ -35,8 +34,7 @@ def in_words(outline: Outline, parameters: Mapping[str, float]) -> list[str]:
 
 
 def changes_in_words(outline: Outline, change: Intervention) -> str:
-    values = dict(parse(Changes, change.args, "args"))
-    said = _Account(outline).setting(outline.setting(values, "args", "change"))
+    said = _Account(outline).setting(outline.changes(change))
     return " ".join("; and ".join(said).split())
 
 

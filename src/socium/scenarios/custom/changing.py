@@ -15,11 +15,11 @@ from socium.errors import SociumError
 from socium.expressions import recall
 from socium.expressions.arithmetic import rounded
 from socium.expressions.frame import Frame
-from socium.expressions.terms import code_type, is_missing
+from socium.expressions.terms import is_missing
 from socium.scenarios.custom.outline import Slot
 from socium.scenarios.custom.program import Program
 from socium.scenarios.custom.spec import Action, Variable
-from socium.tables.columns import Codes
+from socium.tables.columns import Codes, code_type
 
 _LARGEST_WHOLE = 2.0**53
 _TYPES = {"yes_no": bool, "number": float}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from socium.engine.interventions import Intervention
 from socium.engine.items import Choice, Item, Number
 from socium.engine.measures import Measure
 from socium.engine.state import ALIVE
@@ -15,7 +16,8 @@ from socium.expressions.language import FUNCTIONS
 from socium.expressions.syntax import Node, read
 from socium.expressions.terms import Kind
 from socium.scenarios.custom.situation import Blank, pieces
-from socium.scenarios.custom.spec import ACTED, Action, CustomParams, Variable
+from socium.scenarios.custom.spec import ACTED, Action, Changes, CustomParams, Variable
+from socium.schema import parse
 
 MOST_NODES = 10_000
 YES_NO = ("Yes", "No")
@@ -212,6 +214,9 @@ class Outline:
             name: replace(self._giving(name, "", text, role), place=f"{place}.{name}")
             for name, text in values.items()
         }
+
+    def changes(self, change: Intervention, place: str = "args") -> dict[str, Slot]:
+        return self.setting(dict(parse(Changes, change.args, "args")), place, "change")
 
     @cached_property
     def tallies(self) -> dict[str, tuple[Slot, Slot | None]]:

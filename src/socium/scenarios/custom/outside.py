@@ -8,11 +8,11 @@ import pyarrow as pa
 from socium.errors import SociumError, suggest
 from socium.expressions.frame import Frame
 from socium.expressions.syntax import Mistake
-from socium.expressions.terms import Kind, Level, Term, code_type
+from socium.expressions.terms import Kind, Level, Term
 from socium.population.fields import OWN_COLUMNS
 from socium.population.roster import Roster
 from socium.signals.bundle import Briefing
-from socium.tables.columns import encode
+from socium.tables.columns import code_type, encode
 
 Offered = tuple[tuple[str, bool, tuple[str, ...]], ...]
 """Each signal's name, whether it is local, and its values if they are text."""

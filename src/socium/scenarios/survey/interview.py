@@ -1,12 +1,12 @@
 """Taking agents through a questionnaire, in as few waves as its logic allows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from socium.behaviors.contexts import trait
-from socium.behaviors.perception import Worded, answers
+from socium.behaviors.perception import Worded, answers, doing
 from socium.behaviors.turns import Turn
 from socium.behaviors.wording import Wording
 from socium.engine.items import Choice, Item, parts
@@ -91,11 +91,7 @@ class Interview:
         item, trails = route.item, self._trails
 
         def recalled(place: int) -> tuple[str, ...]:
-            trail = trails[agents[place]]
-            first = len(trail) - self._latest
-            return tuple(
-                line for n, (name, line) in enumerate(trail) if n >= first or name in route.recalls
-            )
+            return tuple(line for _, line in self._kept(trails[agents[place]], route.recalls))
 
         lines = None
         if self._latest or route.recalls:
@@ -108,6 +104,10 @@ class Interview:
         for own in np.split(order, np.flatnonzero(np.diff(items.of_agent[order])) + 1):
             theirs = lines and Worded(lines.distinct, lines.of_agent[own])
             yield Turn(items[own[0]], agents[own], theirs)
+
+    def _kept(self, trail: Trail, named: Container[str]) -> Trail:
+        first = len(trail) - self._latest
+        return tuple(own for n, own in enumerate(trail) if n >= first or own[0] in named)
 
     def _as_put(self, route: Route, agents: Codes) -> Worded[Item]:
         item, own = route.item, route.profiles[0] if len(route.profiles) == 1 else {}
@@ -148,24 +148,18 @@ class Interview:
     def _remember(self, turn: Turn) -> None:
         trails, agents, name = self._trails, turn.agents, turn.item.name
         given = [
-            (part.question, answers(part, self.frame.actions[part.name][agents], self.wording))
+            doing(part, self.frame.actions[part.name][agents], self.wording)
             for part in parts(turn.item)
         ]
 
         def extended(place: int) -> Trail:
-            lines = (
-                self.wording.phrase("answered", question=self.wording.term(text), answer=own[place])
-                for text, own in given
-                if own[place]
-            )
             trail = trails[agents[place]]
-            if line := " ".join(lines):
+            if line := " ".join(own[place] for own in given if own[place]):
                 trail = (*trail, (name, line))
-            first = len(trail) - self._latest
-            return tuple(own for n, own in enumerate(trail) if n >= first or own[0] in self._named)
+            return self._kept(trail, self._named)
 
         made = Worded.of(
-            [trails.of_agent[agents], *(own.of_agent for _, own in given)], len(agents), extended
+            [trails.of_agent[agents], *(own.of_agent for own in given)], len(agents), extended
         )
         trails.of_agent[agents] = len(trails.distinct) + made.of_agent
         trails.distinct.extend(made.distinct)

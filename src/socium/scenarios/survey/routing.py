@@ -163,8 +163,7 @@ class _Scope:
         return Term("category", Level.AGENT, taken, item.options, reads)
 
     def field(self, owner: str, name: str) -> Term:
-        recalls = self.params.recall or any(own.after for own in self.params.questions)
-        if owner == "persona" and recalls and self._is_scored(name):
+        if owner == "persona" and self.params.recalls_answers() and self._is_scored(name):
             raise Mistake(
                 "this holds the answers that are scored on, and recall would betray them."
             )

@@ -49,8 +49,7 @@ class Survey(Scenario[SurveyParams], Interviewing):
 
     @property
     def quotes_answers(self) -> bool:
-        recalls = self.params.recall or any(own.after for own in self.params.questions)
-        return bool(recalls) or self._pipes_answers
+        return self.params.recalls_answers() or self._pipes_answers
 
     @property
     def follows_answers(self) -> bool:

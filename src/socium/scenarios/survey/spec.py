@@ -41,6 +41,9 @@ class SurveyParams(Section):
     scales: dict[Name, Scale] = _unless_blank({}, "Means over several questions.")
     left_out: list[str] = _unless_blank([], "What the import of a `file` could not carry over.")
 
+    def recalls_answers(self) -> bool:
+        return bool(self.recall) or any(own.after for own in self.questions)
+
     def asked(self) -> list[Asked]:
         return [own for question in self.questions for own in question.asked()]
 
