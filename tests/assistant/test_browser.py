@@ -1,6 +1,7 @@
 """Approving on a page, where the client's forms are missing, decline or hang."""
 
 import asyncio
+import time
 from pathlib import Path
 
 import httpx2
@@ -85,6 +86,24 @@ def test_a_client_that_declines_by_itself_is_not_asked_again(home, desktop, mode
 
     converse_in_memory(home, conversation, mode=mode, elicitation_callback=person(declines, []))
     assert declines == []
+
+
+def test_a_decision_that_is_slow_to_store_is_waited_for(home, desktop, monkeypatch):
+    decide = approval.decisions.decide
+
+    def slowly(*arguments):
+        time.sleep(0.5)
+        return decide(*arguments)
+
+    async def conversation(ai):
+        waiting = asyncio.create_task(ai.call("request_approval", study="study"))
+        page = load(await desktop.tab())
+        sent = [asyncio.to_thread(send, page, "reject", "More people.") for _ in range(2)]
+        assert sorted(own.status_code for own in await asyncio.gather(*sent)) == [200, 410]
+        assert (await waiting)["status"] == "rejected"
+
+    monkeypatch.setattr(approval.decisions, "decide", slowly)
+    converse_in_memory(home, conversation)
 
 
 def test_where_forms_work_a_dismissed_one_opens_no_page_unless_that_is_asked_for(home, desktop):

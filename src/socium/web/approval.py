@@ -42,6 +42,7 @@ class _Sheet:
     only: list[Topic]
     made: float = field(default_factory=time.monotonic)
     is_loaded: bool = False
+    is_sent: bool = False
 
     @property
     def has_expired(self) -> bool:
@@ -103,9 +104,14 @@ class ApprovalPages:
         verdict, comment = form.get("verdict"), str(form.get("comment", "")).strip()
         if verdict not in ("approve", "reject") or len(comment) > MOST_COMMENT:
             return _page(400, said="Go back, shorten any comment, and choose Approve or Reject.")
-        if not self._sheets.pop(secret, None):
+        if sheet.is_sent:
             return _page(410, said=_GONE)
-        return await run_in_threadpool(self._decide, sheet, verdict == "approve", comment)
+        sheet.is_sent = True
+        try:
+            return await run_in_threadpool(self._decide, sheet, verdict == "approve", comment)
+        finally:
+            # Only now, or whoever waits on the page would find it closed with nothing decided.
+            self._sheets.pop(secret, None)
 
     def _form(self, sheet: _Sheet) -> Response:
         shown, now = sheet.shown, decisions.latest(self._home, sheet.shown.review.key)
