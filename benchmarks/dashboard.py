@@ -1,20 +1,28 @@
 """How long the dashboard's pages take for a million agents, against a thousand.
 
 Each study has a run and a branch. A load is the request for a page's contents, over HTTP, from the
-real command. `First` is with nothing in the dashboard's cache, in a process that has already served
-another study. `Later` is the median of the same page again. The survey's model is a loopback stub.
+real command, in a process that has already served another study.
+
+`First` is a first visit that goes through the pages in order, and between them asks for what each
+page marks for the browser to fetch ahead. `Later` is the median of the same page again. `Cold` is a
+first visit with nothing fetched ahead. The survey's model is a loopback stub.
 """
 
 import json
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx2
+import numpy as np
 from dispatch import MODEL, instant_server
 from rule_runs import finish
 
@@ -24,7 +32,8 @@ from socium.population import samples
 from socium.study_state import editing
 from socium.study_state.tree import Tree
 
-WARMING, FEW, MANY, STEPS, TARGET, AGAIN = 100, 1000, 1_000_000, 4, 3, 9
+WARMING, FEW, MANY, STEPS, TARGET = 100, 1000, 1_000_000, 4, 3
+VISITS, AGAIN = 3, 3
 QUESTION = {"id": "fair", "text": "A made-up question?", "options": ["Yes", "No"]}
 STUDIES: dict[str, dict[str, Any]] = {
     "schelling": {
@@ -56,8 +65,9 @@ def pages(home: Home, kind: str, size: int) -> dict[str, str]:
         "Tree": f"/studies/{name}",
         "Diff": f"/studies/{name}/diff?a=v1&b=v2",
         "Checkpoint": f"/checkpoints/{Tree(home).find(name).key}",
-        "Run": branch,
+        "Parent's run": trunk,
         "Results": f"{trunk}/results",
+        "Run": branch,
         "Branch against parent": f"{branch}/results",
         "By subgroup": f"{branch}/results?by={study['by']}",
         "First view": f"{branch}/views",
@@ -69,22 +79,54 @@ def pages(home: Home, kind: str, size: int) -> dict[str, str]:
     }
 
 
-def milliseconds(client: httpx2.Client, path: str) -> float:
+def milliseconds(client: httpx2.Client, path: str, ahead: bool = False) -> float:
     started = time.perf_counter()
     page = client.get(path).raise_for_status()
+    taken = 1000 * (time.perf_counter() - started)
     assert 'role="status"' not in page.text, page.text  # A refusal would be quick.
-    return 1000 * (time.perf_counter() - started)
+    for address in re.findall(r'href="([^"]+)" data-ahead', page.text) if ahead else ():
+        client.get(address).raise_for_status()
+    return taken
 
 
-def measure(client: httpx2.Client, kind: str, sizes: list[dict[str, str]]) -> None:
-    warming, few, many = sizes
-    for path in warming.values():
-        milliseconds(client, path)
-    for name in few:
-        first = [milliseconds(client, own[name]) for own in (few, many)]
-        pairs = [[milliseconds(client, own[name]) for own in (few, many)] for _ in range(AGAIN)]
-        later = [*map(statistics.median, zip(*pairs, strict=True))]
-        cells = (f"{a:,.0f} | {b:,.0f} | {b / a:.1f}" for a, b in (first, later))
+@contextmanager
+def fresh_dashboard(home: Home, warming: dict[str, str]) -> Iterator[httpx2.Client]:
+    for kept in ("dashboard", "views"):
+        shutil.rmtree(home.path / "cache" / kept, ignore_errors=True)
+    command = [sys.executable, "-m", "socium", "ui", "--no-browser", "--json", "--home", home.path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            address, _, secret = json.loads(server.stdout.readline())["link"].partition("#enter=")
+            headers = {"Authorization": f"Bearer {secret}"}
+            client = httpx2.Client(base_url=address, headers=headers, timeout=600, trust_env=False)
+            for path in warming.values():
+                milliseconds(client, path)
+            yield client
+        finally:
+            server.terminate()
+
+
+def visit(home: Home, sizes: list[dict[str, str]], ahead: bool) -> np.ndarray:
+    """By size, page, and first or later."""
+    warming, *timed = sizes
+    with fresh_dashboard(home, warming) as client:
+
+        def loads(path: str) -> tuple[float, float]:
+            first = milliseconds(client, path, ahead)
+            return first, statistics.median(milliseconds(client, path) for _ in range(AGAIN))
+
+        return np.array([[loads(path) for path in own.values()] for own in timed])
+
+
+def measure(home: Home, kind: str, sizes: list[dict[str, str]]) -> None:
+    browsed, cold = (
+        np.median([visit(home, sizes, ahead) for _ in range(VISITS)], axis=0)
+        for ahead in (True, False)
+    )
+    for place, name in enumerate(sizes[0]):
+        pairs = (*browsed[:, place].T, cold[:, place, 0])
+        cells = (f"{a:,.0f} | {b:,.0f} | {b / a:.1f}" for a, b in pairs)
         print(f"| {kind} | {name} | {' | '.join(cells)} | {TARGET} |", flush=True)
 
 
@@ -93,24 +135,10 @@ def main() -> None:
         home = Home(Path(folder))
         add_model(home, MODEL, backend="vllm", model=MODEL, url=url)
         samples.import_sample(home, "ces2016")
-        made = {kind: [pages(home, kind, n) for n in (WARMING, FEW, MANY)] for kind in STUDIES}
-        command = [sys.executable, "-m", "socium", "ui", "--no-browser", "--json", "--home", folder]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                address, _, secret = json.loads(server.stdout.readline())["link"].partition(
-                    "#enter="
-                )
-                headers = {"Authorization": f"Bearer {secret}"}
-                client = httpx2.Client(
-                    base_url=address, headers=headers, timeout=600, trust_env=False
-                )
-                sides = (f"{n}, ms: {FEW:,} | {MANY:,} | Ratio" for n in ("First", "Later"))
-                print(f"| Study | Page | {' | '.join(sides)} | Target |\n" + "|---" * 9 + "|")
-                for kind, sizes in made.items():
-                    measure(client, kind, sizes)
-            finally:
-                server.terminate()
+        sides = (f"{n}, ms: {FEW:,} | {MANY:,} | Ratio" for n in ("First", "Later", "Cold"))
+        print(f"| Study | Page | {' | '.join(sides)} | Target |\n" + "|---" * 12 + "|")
+        for kind in STUDIES:
+            measure(home, kind, [pages(home, kind, n) for n in (WARMING, FEW, MANY)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
-"""What the benchmarks on real surveys share. A folder as the first argument keeps their replies."""
+"""What the benchmarks on real data share.
 
-import sys
+REPLIES names a folder that keeps the models' replies, so that a later run asks only what is new.
+"""
+
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +23,12 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 @contextmanager
 def a_home() -> Iterator[Home]:
     with tempfile.TemporaryDirectory() as folder:
-        yield Home(Path(sys.argv[1] if sys.argv[1:] else folder))
+        home = Home(Path(folder))
+        if kept := os.environ.get("REPLIES"):
+            Path(kept).mkdir(parents=True, exist_ok=True)
+            (home.path / "cache").mkdir(exist_ok=True)
+            (home.path / "cache" / "answers.db").symlink_to(Path(kept, "answers.db").resolve())
+        yield home
 
 
 def imported(home: Home, name: str, file: str, **options: Any) -> bool:

@@ -24,7 +24,7 @@ from socium.study_state import ledger
 from socium.study_state.hindsight import hindsight
 from socium.study_state.model_cautions import model_cautions
 from socium.study_state.versions import Version
-from socium.tables.columns import column, encode
+from socium.tables.columns import encode
 
 MOST_CODES = 12
 
@@ -185,7 +185,7 @@ def _unused_glossary(version: Version, behavior: LlmSpec) -> list[str]:
     used |= {text for text in version.spec.scenario.values() if isinstance(text, str)}
     used.update(tracts.groups if (tracts := version.spec.population.tracts) else ())
     for field in behavior.persona if behavior.glossary else ():
-        used.update(encode(column(version.roster.table, field))[1])
+        used.update(encode(version.roster.column(field))[1])
     for item in (*items, *parts(*items)):
         used.update([item.question, *getattr(item, "options", ()), *getattr(item, "anchors", ())])
     return [term for term in behavior.glossary if term not in used]
@@ -216,10 +216,10 @@ def _options_named(version: Version) -> list[str]:
 
 
 def _coded_fields(version: Version, behavior: LlmSpec) -> list[str]:
-    table = version.roster.table
+    roster = version.roster
     return [
         field
         for field in behavior.persona
-        if pa.types.is_integer(table[field].type)
-        and pc.count_distinct(table[field]).as_py() <= min(MOST_CODES, len(table) // 2)
+        if pa.types.is_integer((values := roster.column(field)).type)
+        and pc.count_distinct(values).as_py() <= min(MOST_CODES, len(roster) // 2)
     ]

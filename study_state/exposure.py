@@ -56,7 +56,7 @@ def _fields_told(version: Version, spec: LlmSpec) -> list[str]:
         named += version.scenario.outline.fields("persona")
     elif version.spec.population.groups:
         named.append(GROUP)
-    return [name for name in dict.fromkeys(named) if name in roster.table.column_names]
+    return [name for name in dict.fromkeys(named) if name in roster.columns]
 
 
 def exposure_of(version: Version) -> list[str]:

@@ -93,6 +93,6 @@ def _report(version: Version, roster: Roster, are_all: bool, note: str) -> DrawR
         counts = np.bincount(copies)
         own |= {"size": len(roster), "fit": Fit(), "filled": [], "source_people": len(counts)}
         own |= {"reused_people": int((counts > 1).sum()), "most_copies": int(counts.max())}
-        own["synthetic"] = int(roster.table["synthetic"].to_numpy().sum())
+        own["synthetic"] = int(roster.synthetic.sum())
         own["effective_size"] = effective_size(np.bincount(copies, roster.weights).astype(float))
     return version.whole_draw.model_copy(update=own)

@@ -20,7 +20,7 @@ from socium.population.roster import Roster
 from socium.stats.intervals import Floats, correlation
 from socium.study_state.erasures import ERASED
 from socium.study_state.versions import Version
-from socium.tables.columns import Codes, column, decoded, encode
+from socium.tables.columns import Codes, decoded, encode
 
 _SAME = 0.995
 """A correlation that only another unit of the same number has."""
@@ -30,7 +30,7 @@ def withdrawn(version: Version) -> Mask:
     """The agents of those who withdrew."""
     if not version.erasure:
         return np.zeros(len(version.roster), bool)
-    begins = pc.starts_with(decoded(column(version.roster.table, ID)), ERASED)
+    begins = pc.starts_with(decoded(version.roster.column(ID)), ERASED)
     return np.asarray(begins.fill_null(False).to_numpy(zero_copy_only=False))
 
 

@@ -26,7 +26,7 @@ def story_in_words(version: Version) -> list[str]:
     streams, lines = version.lives.streams, list[str]()
     every = [memory for own in streams.values() for memory in own]
     if every:
-        having = sum(who in streams for who in version.roster.table[ID].to_pylist())
+        having = sum(who in streams for who in version.roster.column(ID).to_pylist())
         reflections = sum(bool(own.viewpoint) for own in every)
         lines.append(
             f"{having:,} of {len(version.roster):,} agents remember an interview: in all, "

@@ -28,7 +28,7 @@ def vet(version: Version) -> None:
     fixed = {
         own.name
         for own in version.spec.metrics
-        if not reads_state(start, [*own.where, *(() if isinstance(own.of, str) else own.of)])
+        if not reads_state(start.agents, [*own.where, *(() if isinstance(own.of, str) else own.of)])
     }
     for name, mask in scenario._picked(start):
         if name in fixed and (count := version.roster.count(start.ids[mask])):
@@ -62,7 +62,9 @@ def _treated(version: Version) -> Iterator[tuple[str, Mask]]:
     everyone = np.arange(len(start))
     for index, change in enumerate(changes := simulation.interventions):
         what = f"the audience at step {change.at}"
-        if of_people := {n: own for n, own in change.to.items() if not reads_state(start, [n])}:
+        if of_people := {
+            n: own for n, own in change.to.items() if not reads_state(start.agents, [n])
+        }:
             yield what, np.isin(everyone, start.ids[matching(scenario, start, of_people)])
         if change.is_selective and not scenario.interacting and of_people == change.to:
             draws = Draws(simulation.seed, 0, change.at)

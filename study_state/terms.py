@@ -9,7 +9,7 @@ from socium.errors import listed
 from socium.scenarios.custom.scenario import Custom
 from socium.scenarios.groups.scenario import Groups
 from socium.study_state.versions import Version
-from socium.tables.columns import column, encode
+from socium.tables.columns import encode
 
 LEVELS_SHOWN = 8
 
@@ -46,12 +46,12 @@ def _fields(version: Version) -> list[str]:
     names += (
         version.scenario.outline.fields("persona") if issubclass(version.scenario, Custom) else []
     )
-    known = set(version.roster.table.column_names) - {row.variable for row in version.draw.fit.rows}
+    known = set(version.roster.columns) - {row.variable for row in version.draw.fit.rows}
     return [n for n in dict.fromkeys(n.removeprefix("persona.") for n in names) if n in known]
 
 
 def _spread(version: Version, name: str) -> str:
-    codes, levels = encode(column(version.roster.table, name))
+    codes, levels = encode(version.roster.column(name))
     if version.min_cell:
         return f"The agents' {name} has {len(levels):,} values."
     missing, *counts = np.bincount(codes + 1, minlength=len(levels) + 1).tolist()

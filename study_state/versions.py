@@ -44,6 +44,7 @@ from socium.memories.retrieval import relevance_of
 from socium.population.links import linked, with_node_names
 from socium.population.privacy import min_cell_of
 from socium.population.roster import DrawReport, Roster
+from socium.population.stored_roster import stored_roster
 from socium.scenarios import scenario_named
 from socium.schema import Record
 from socium.signals.actuals import Actuals
@@ -209,7 +210,8 @@ class Version:
     def roster(self) -> Roster:
         if self.branched_from:
             return self.branched_from.roster
-        return Roster(from_parquet(self._asset("roster")), self.roster_is_withheld, self.min_cell)
+        key, data = self.held("roster"), self._asset("roster")
+        return stored_roster(key, data, self.roster_is_withheld, self.min_cell)
 
     @property
     def roster_is_withheld(self) -> bool:

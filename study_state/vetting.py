@@ -74,7 +74,7 @@ def reached(simulation: Simulation, index: int, start: State) -> int | None:
     change, scenario = simulation.interventions[index], simulation.scenario_at(0)
     draws = Draws(simulation.seed, 0, change.at)
     count = len(audience(simulation.interventions, index, scenario, start, draws))
-    return None if change.at and reads_state(start, change.to) else count
+    return None if change.at and reads_state(start.agents, change.to) else count
 
 
 def _vet_scenario(scenario: Scenario[Any], start: State) -> None:

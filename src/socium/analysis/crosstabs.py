@@ -4,7 +4,14 @@ from collections.abc import Container
 
 import numpy as np
 
-from socium.analysis.estimates import Estimate, Point, measured, outcomes, share_of_people
+from socium.analysis.estimates import (
+    Estimate,
+    Point,
+    measured,
+    outcomes,
+    people_with,
+    share_of_people,
+)
 from socium.analysis.samples import sampled_traces, shared_variance
 from socium.analysis.subgroups import split
 from socium.analysis.withholding import no_group, split_up
@@ -86,7 +93,7 @@ def crosstab(
                     field=field,
                     level=level,
                     agents=round(known.sum() / count),
-                    people=np.count_nonzero(np.bincount(people[known])),
+                    people=people_with(values, people),
                     minus_first=Estimate.of(gap) if gap else None,
                 )
             )

@@ -10,17 +10,17 @@ from socium.analysis import withholding
 from socium.analysis.estimates import (
     Point,
     interval_in_words,
-    measured,
     outcomes,
     over_replicates,
-    people_behind,
-    replicate_means,
     share_of_people,
 )
+from socium.analysis.members import Members, Values
 from socium.analysis.samples import difference_variance, sampled_traces
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups, partitions
+from socium.engine.behavior import Trace
 from socium.engine.items import Actions
 from socium.engine.measures import Measure, Metrics, endpoints
+from socium.engine.panel import RECORD
 from socium.engine.run import Run
 from socium.engine.state import Mask, State, subgroup
 from socium.errors import SociumError
@@ -30,7 +30,6 @@ from socium.stats.intervals import (
     Mean,
     change_in_share_of_runs,
     is_yes_or_no,
-    paired_gaps,
     pairing_gain,
     replicate_mean,
 )
@@ -77,8 +76,7 @@ def paired_effects(a: Run, b: Run, related: bool, by: str | None = None) -> Effe
     interval = interval_in_words(interacting, pairing.replicates)
     if not subgroups.paired and not interacting:
         interval = "There is no interval: the versions have different agents, who cannot be paired."
-    ids, first = b.simulation.roster.ids, subgroups.of(0)
-    sizes = {EVERYONE: len(ids)} | {name: int(member(ids).sum()) for name, member in first.items()}
+    sizes = pairing.sizes | {EVERYONE: len(b.simulation.roster)}
     groups = [
         Group(name=name, label=subgroups.label(name), agents=sizes.get(name, 0), identical=same)
         for name, same in pairing.identical.items()
@@ -95,6 +93,8 @@ class _Pairing:
         self.steps = min(run.simulation.steps for run in self.runs)
         paired = subgroups.paired
         self.identical = defaultdict(lambda: paired, {EVERYONE: paired})
+        self.sizes: dict[str, int] = {}
+        """Like `identical`, it is filled in as the effects are worked out."""
 
 
 class _OverReplicates(_Pairing):
@@ -105,6 +105,8 @@ class _OverReplicates(_Pairing):
 
     def effects(self) -> Iterator[Effect]:
         self._series = defaultdict[str, list[list[tuple[Metrics, ...]]]](list)
+        ids = self.runs[1].simulation.roster.ids
+        self.sizes = {name: int(own(ids).sum()) for name, own in self.subgroups.of(0).items()}
         for replicate in range(self.replicates):
             members = self.subgroups.of(replicate)
             steps = [self._measured(replicate, step, members) for step in range(self.steps)]
@@ -149,40 +151,69 @@ class _OverPeople(_Pairing):
     """Each source person gives one paired difference, over all their clones and replicates."""
 
     def effects(self) -> Iterator[Effect]:
-        (a, b), replicates, paired = self.runs, self.replicates, self.subgroups.paired
-        ids, members = a.simulation.roster.ids, [*map(self.subgroups.of, range(replicates))]
+        replicates, (first, second) = self.replicates, (r.simulation.roster for r in self.runs)
+        members = [*map(self.subgroups.of, range(replicates))]
+        ids, nobody = first.ids, np.zeros(len(first), bool)
         masks = {
-            group: [own[group](ids) if group in own else ids < 0 for own in members]
+            group: [own[group](ids) if group in own else nobody for own in members]
             for group in dict.fromkeys(group for own in members for group in own)
         }
+        self.sizes = {group: int(np.count_nonzero(own[0])) for group, own in masks.items()}
+        everyone: dict[str, Sequence[Mask | None]] = {EVERYONE: [None] * replicates}
+        ours = {name: Members(first, own) for name, own in (everyone | masks).items()}
+        theirs = (
+            ours
+            if second is first
+            else {name: Members(second, own) for name, own in (everyone | masks).items()}
+        )
         for step in range(self.steps):
-            values = [outcomes(run, replicates, step) for run in self.runs]
+            before = outcomes(self.runs[0], replicates, step)
+            values = (
+                before,
+                before if self._share(step) else outcomes(self.runs[1], replicates, step),
+            )
             self._compare_withheld(step, members)
-            sampled = sampled_traces(a, replicates, step), sampled_traces(b, replicates, step)
+            sampled = [sampled_traces(run, replicates, step) for run in self.runs]
             for measure in self.measures:
-                sides = zip(self.runs, values, strict=True)
-                ours, theirs = (_within(run, side[measure.name], masks) for run, side in sides)
-                for group in (EVERYONE, *masks):
-                    x, y = ours[group], theirs[group]
-                    self.identical[group] &= paired and np.array_equal(x, y, equal_nan=True)
-                    means = replicate_means(a, x), replicate_means(b, y)
-                    difference = Mean(replicate_mean(means[1] - means[0]).value)
-                    if paired:
-                        weights = a.simulation.roster.weights
-                        noise = difference_variance(measure.name, weights, (x, y), sampled)
-                        difference = self._paired(
-                            measure, x, y, self._untouched(step, group), noise
-                        )
-                    yield Effect(
-                        measure=measure.name,
-                        step=step,
-                        share=measure.share,
-                        group=group,
-                        a=replicate_mean(means[0]).value,
-                        b=replicate_mean(means[1]).value,
-                        **difference._asdict(),
-                        units=people_behind(a.simulation.roster, x + y) if paired else 0,
-                    )
+                traces = [own.get(measure.name, []) for own in sampled]
+                sides = zip((ours, theirs), values, strict=True)
+                x, y = (_within(groups, own[measure.name], masks) for groups, own in sides)
+                for group in ours:
+                    yield self._between(measure, step, group, x[group], y[group], traces)
+
+    def _between(
+        self,
+        measure: Measure,
+        step: int,
+        group: str,
+        x: Values,
+        y: Values,
+        traces: Sequence[list[Trace]],
+    ) -> Effect:
+        is_same = self.subgroups.paired and x.equals(y)
+        self.identical[group] &= is_same
+        means = [x.means()] * 2 if is_same else [x.means(), y.means()]
+        difference, units = Mean(replicate_mean(means[1] - means[0]).value), 0
+        if self.subgroups.paired:
+            weights, noise = x.members.roster.weights, 0.0
+            if any(traces):
+                noise = difference_variance(
+                    weights, (x.among_everyone(), y.among_everyone()), traces
+                )
+            gaps = x.gaps_to(y)
+            exact = self._untouched(step, group) and (is_same or not np.nansum(np.abs(gaps[0])))
+            difference = share_of_people(*gaps, -1 if measure.share else None, exact, noise)
+            units = x.members.people_with(gaps[0])
+        return Effect(
+            measure=measure.name,
+            step=step,
+            share=measure.share,
+            group=group,
+            a=replicate_mean(means[0]).value,
+            b=replicate_mean(means[1]).value,
+            **difference._asdict(),
+            units=units,
+        )
 
     def endpoints(self, effects: Sequence[Effect]) -> list[Effect]:
         return [effect for effect in effects if effect.step == self.steps - 1]
@@ -197,16 +228,15 @@ class _OverPeople(_Pairing):
             for group, member in own.items():
                 self.identical[group] &= _equal(*(subgroup(s, a, member(s.ids)) for s, a in arms))
 
+    def _share(self, step: int) -> bool:
+        """Whether both runs read this step from the same files."""
+        return (
+            self.subgroups.must_agree(step)
+            and len({r.panel.path(0, step, RECORD) for r in self.runs}) == 1
+        )
+
     def _untouched(self, step: int, group: str) -> bool:
         return self.subgroups.must_agree(step) or (self.subgroups.related and group == NOT_REACHED)
-
-    def _paired(
-        self, measure: Measure, x: list[Floats], y: list[Floats], untouched: bool, noise: float
-    ) -> Mean:
-        roster = self.runs[0].simulation.roster
-        gaps = [paired_gaps(*pair, roster.weights) for pair in zip(x, y, strict=True)]
-        exact = untouched and not np.nansum(np.abs(gaps))
-        return share_of_people(*measured(roster, gaps), -1 if measure.share else None, exact, noise)
 
 
 def _effect(
@@ -236,9 +266,10 @@ def _equal(a: tuple[State, Actions], b: tuple[State, Actions]) -> bool:
 
 
 def _within(
-    run: Run, by_replicate: list[Floats], masks: dict[str, list[Mask]]
-) -> dict[str, list[Floats]]:
-    found = {EVERYONE: by_replicate}
-    for groups in partitions(masks):
-        found |= withholding.split_up(run.simulation.roster, by_replicate, groups)
-    return found
+    groups: dict[str, Members], by_replicate: list[Floats], masks: dict[str, list[Mask]]
+) -> dict[str, Values]:
+    roster = groups[EVERYONE].roster
+    hidden = {
+        n for own in partitions(masks) for n in withholding.too_few(roster, by_replicate, own)
+    }
+    return {name: own.values(by_replicate, name in hidden) for name, own in groups.items()}

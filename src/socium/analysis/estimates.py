@@ -14,10 +14,12 @@ from socium.stats.intervals import (
     Floats,
     Mean,
     clustered_mean,
+    distinct,
     is_yes_or_no,
     replicate_mean,
     share_of_runs,
     weighted_mean,
+    without_gaps,
 )
 from socium.tables.columns import Codes
 
@@ -102,11 +104,6 @@ def _level(values: Floats, share: bool) -> Mean:
     return share_of_runs(values) if share and is_yes_or_no(values) else over_replicates(values)
 
 
-def replicate_means(run: Run, by_replicate: Sequence[Floats]) -> Floats:
-    weights = run.simulation.roster.weights
-    return np.array([weighted_mean(values, weights) for values in by_replicate], float)
-
-
 def share_of_people(
     values: Floats,
     weights: Floats,
@@ -119,22 +116,24 @@ def share_of_people(
 
     `exact` says that the values could not have come out otherwise.
     """
-    mean = clustered_mean(values, weights, people, shared)
-    count = np.count_nonzero(np.bincount(people[~np.isnan(values)]))
-    if mean.value is None or exact:
-        return Mean(mean.value, mean.value, mean.value)
+    values, weights, people = without_gaps(values, weights, people)
+    if exact or not len(values):
+        return Mean(*[weighted_mean(values, weights)] * 3)
+    count = distinct(people)
+    mean = clustered_mean(values, weights, people, shared, count)
     if mean.low is None or mean.high is None or count < FEWEST_PEOPLE:
         return Mean(mean.value)
     if lowest is None:  # Equal numbers give no hint of how far off another might be.
         return mean if mean.low < mean.high else Mean(mean.value)
     # If all n people agree, up to about 3 in n of others still might not (the rule of three).
-    slack = 3 / count if np.nanmin(values) == np.nanmax(values) else 0
+    slack = 3 / count if values.min() == values.max() else 0
     return Mean(mean.value, max(mean.low - slack, lowest), min(mean.high + slack, 1))
 
 
 def measured(roster: Roster, by_replicate: Sequence[Floats]) -> tuple[Floats, Floats, Codes]:
     """All replicates' values, each with its agent's weight and source person."""
-    copies = len(by_replicate)
+    if (copies := len(by_replicate)) == 1:
+        return by_replicate[0], roster.weights, roster.people
     return (
         np.concatenate(by_replicate),
         np.tile(roster.weights, copies),
@@ -142,10 +141,9 @@ def measured(roster: Roster, by_replicate: Sequence[Floats]) -> tuple[Floats, Fl
     )
 
 
-def people_behind(roster: Roster, by_replicate: Sequence[Floats]) -> int:
+def people_with(values: Floats, people: Codes) -> int:
     """How many source people have a value."""
-    known = ~np.logical_and.reduce([np.isnan(values) for values in by_replicate])
-    return int(np.count_nonzero(np.bincount(roster.people[known])))
+    return distinct(without_gaps(values, people)[1])
 
 
 def trajectories(run: Run) -> Trajectories:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from socium.analysis.estimates import Point, measured, share_of_people
+from socium.analysis.estimates import Point, measured, people_with, share_of_people
 from socium.analysis.samples import shared_variance
 from socium.engine.behavior import Trace
 from socium.engine.run import Run
@@ -95,5 +95,5 @@ def _of_design(run: Run, step: int, design: Design, looks: Sequence[_Look]) -> I
                 against=design.levels[0],
                 a=a,
                 b=b,
-                units=int(np.count_nonzero(np.bincount(people[~np.isnan(gaps)]))),
+                units=people_with(gaps, people),
             )

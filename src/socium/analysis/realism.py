@@ -17,7 +17,7 @@ from socium.population.roster import Roster
 from socium.schema import Record
 from socium.stats.intervals import Floats, Mean, clustered_mean
 from socium.stats.scores import brier, shares_among_others
-from socium.tables.columns import Codes, column, distinct_rows, encode, fold
+from socium.tables.columns import Codes, distinct_rows, encode, fold
 
 MODEL, CELLS, OVERALL, UNIFORM = "model", "same persona", "overall shares", "even chances"
 MOST_LEVELS = 12
@@ -50,7 +50,7 @@ def real_answers(roster: Roster, choice: Choice) -> Codes:
 
     It is -1 for a synthetic agent, and for an answer that is missing, a donor's, or no option.
     """
-    codes, levels = encode(column(roster.table, str(choice.actual)))
+    codes, levels = encode(roster.column(str(choice.actual)))
     position = {fold(option): index for index, option in enumerate(choice.options)}
     strays = [level for level in levels if fold(level) not in position]
     unmatched = [option for option in choice.options if fold(option) not in map(fold, levels)]
@@ -65,8 +65,10 @@ def real_answers(roster: Roster, choice: Choice) -> Codes:
             f"the options {listed(map(repr, unmatched))}. Word the options as the pool does."
         )
     answers = np.array([*(position.get(fold(level), -1) for level in levels), -1])[codes]
-    flags = {"synthetic", flag_of(str(choice.actual))} & {*roster.table.column_names}
-    return np.where(np.any([roster.table[flag].to_numpy() for flag in flags], axis=0), -1, answers)
+    flags = {"synthetic", flag_of(str(choice.actual))} & {*roster.columns}
+    return np.where(
+        np.any([np.asarray(roster.column(flag)) for flag in flags], axis=0), -1, answers
+    )
 
 
 def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
@@ -78,12 +80,9 @@ def realism(run: Run, persona: Sequence[str]) -> list[Realism]:
     step = min([run.simulation.steps, *(c.at for c in run.simulation.interventions)]) - 1
     if step < 0 or run.simulation.roster.withheld:
         return []
-    traces = run.panel.traces(0, step)
-    scored = [
-        _score(run, step, choice, traces[choice.name], persona)
-        for choice in run.simulation.scenario_at(step).choices()
-        if choice.actual and choice.name in traces
-    ]
+    choices = [own for own in run.simulation.scenario_at(step).choices() if own.actual]
+    traces = run.panel.traces(0, step) if choices else {}
+    scored = [_score(run, step, c, traces[c.name], persona) for c in choices if c.name in traces]
     return [score for score in scored if score]
 
 
@@ -101,7 +100,7 @@ def _score(
         return None
     real, weights, people = real[known], roster.weights[known], roster.people[known]
     drawn = choice.taken(run.panel.rows(0, step))[known]
-    fields = {field: encode(column(roster.table, field).filter(known)) for field in persona}
+    fields = {field: encode(roster.column(field).filter(known)) for field in persona}
 
     if (respondents := len(np.unique(people))) < roster.min_cell:
         return None

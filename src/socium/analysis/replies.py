@@ -25,6 +25,11 @@ class Steadiness(Record):
     """How many situations had to lose messages or figures."""
 
 
+def any_failed(run: Run) -> bool:
+    places = product(range(run.simulation.replicates), range(run.simulation.steps))
+    return any(run.panel.failures(*place)[0] for place in places)
+
+
 def steadiness(run: Run) -> Steadiness | None:
     statuses, sources, trimmed = Counter[str](), Counter[str](), 0
     failed, asked = Counter[str](), Counter[str]()

@@ -3,7 +3,7 @@
 More agents do not reduce it, so an interval over people alone would be too narrow.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from socium.stats.intervals import Floats
 
 def sampled_traces(run: Run, replicates: int, step: int) -> dict[str, list[Trace]]:
     """For each measure that rests on shared samples, each replicate's trace."""
+    if not run.panel.has_samples(0, step):
+        return {}
     traces = [run.panel.traces(replicate, step) for replicate in range(replicates)]
     return {
         measure.name: [found[measure.item] for found in traces]
@@ -52,13 +54,12 @@ def shared_variance(
 
 
 def difference_variance(
-    name: str,
     weights: Floats,
     values: tuple[Sequence[Floats], Sequence[Floats]],
-    traces: tuple[Mapping[str, list[Trace]], Mapping[str, list[Trace]]],
+    traces: Sequence[Sequence[Trace]],
 ) -> float:
     """The two runs' noises are added, which takes no credit for their common seeds."""
-    first, second = (found.get(name, []) for found in traces)
+    first, second = traces
     return shared_variance(values[0], weights, first, second) + shared_variance(
         values[1], weights, second, first
     )

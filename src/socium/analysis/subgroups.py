@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import TypeVar
 
@@ -32,9 +32,10 @@ class Subgroups:
     """Whether they are branches of one run, so that only their interventions set them apart."""
     by: str | None
 
-    @property
+    @cached_property
     def paired(self) -> bool:
-        return bool(self.a.simulation.roster.table.equals(self.b.simulation.roster.table))
+        ours, theirs = self.a.simulation.roster, self.b.simulation.roster
+        return ours is theirs or bool(ours.table.equals(theirs.table))
 
     @property
     def unshared(self) -> list[tuple[Run, int]]:
@@ -57,7 +58,12 @@ class Subgroups:
         return self.related and step < self.parting
 
     def of(self, replicate: int) -> dict[str, Member]:
-        return {name: own for name, own in self._all(replicate).items() if name not in self._small}
+        found = self._all(replicate) if replicate else self._first
+        return {name: own for name, own in found.items() if name not in self._small}
+
+    @cached_property
+    def _first(self) -> dict[str, Member]:
+        return self._all(0)
 
     @cached_property
     def _small(self) -> set[str]:
@@ -95,13 +101,15 @@ class Subgroups:
             return {}
         before = self.a.state_before(replicate, self.parting)
         # Who matches a filter on the state, once the runs differ, is itself an effect.
-        if any(change.at > self.parting and reads_state(before, change.to) for change in changes):
+        if any(
+            change.at > self.parting and reads_state(before.agents, change.to) for change in changes
+        ):
             return {}
         ids = np.concatenate([own.audience(replicate, index) for own, index in self.unshared])
-        if np.isin(before.ids, ids).all():
+        if (is_reached := np.isin(before.ids, ids)).all():
             return {}
         # Later arrivals are in neither group, since who arrives may itself be an effect.
-        groups = {REACHED: ids, NOT_REACHED: np.setdiff1d(before.ids, ids)}
+        groups = {REACHED: ids, NOT_REACHED: before.ids[~is_reached]}
         return {name: partial(np.isin, test_elements=own) for name, own in groups.items()}
 
     def _levels(self, replicate: int) -> dict[str, Member]:
@@ -109,8 +117,9 @@ class Subgroups:
             return {}
         scenario, step = self.a.simulation.scenario_at(0), self.parting
         # A newcomer has its founder's persona, but had no state before the runs parted.
-        of_state = reads_state(self.a.state_before(0, 0), [self.by])
-        first, own = (self.a.state_before(r, step * of_state) for r in (0, replicate))
+        of_state = reads_state(self.a.panel.record(0, 0).state_columns, [self.by])
+        before = cache(lambda r: self.a.state_before(r, step * of_state))
+        first, own = before(0), before(replicate)
         guide, values = (column(fields(scenario, s, [self.by]), self.by) for s in (first, own))
         if of_state and not self.related:
             theirs = fields(
@@ -123,7 +132,8 @@ class Subgroups:
                 )
 
         def member(chosen: Mask) -> Member:
-            return lambda ids: np.isin(ids if of_state else ids % scenario.size, own.ids[chosen])
+            theirs = own.ids.compress(chosen)
+            return lambda ids: np.isin(ids if of_state else ids % scenario.size, theirs)
 
         return {
             f"{self.by}: {name}": member(m) for name, m in split(self.by, guide, values).items()

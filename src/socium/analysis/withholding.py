@@ -55,15 +55,23 @@ def stored_series(run: Run, replicate: int, steps: int) -> list[Metrics]:
     return [stored_metrics(run, replicate, step) for step in range(steps)]
 
 
-def split_up(
+def too_few(
     roster: Roster, by_replicate: Sequence[Floats], groups: Mapping[K, Sequence[Mask]]
-) -> dict[K, list[Floats]]:
-    """A measure's values within each group, or none if any replicate has too few who have one."""
+) -> set[K]:
+    """The groups in which some replicate has too few people with a value."""
     hidden = set[K]()
     for replicate, values in enumerate(by_replicate if roster.min_cell else ()):
         known = {name: masks[replicate] & ~np.isnan(values) for name, masks in groups.items()}
         shown = roster.shown(known)
         hidden |= {name for name, mask in known.items() if mask.any() and name not in shown}
+    return hidden
+
+
+def split_up(
+    roster: Roster, by_replicate: Sequence[Floats], groups: Mapping[K, Sequence[Mask]]
+) -> dict[K, list[Floats]]:
+    """A measure's values within each group that can be shown, and NaN elsewhere."""
+    hidden = too_few(roster, by_replicate, groups)
     return {
         name: [
             np.where(mask & (name not in hidden), values, np.nan)

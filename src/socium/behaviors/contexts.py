@@ -14,7 +14,7 @@ from socium.memories.story import Story
 from socium.population.roster import Roster
 from socium.signals import periods
 from socium.signals.bundle import Briefing
-from socium.tables.columns import Codes, column, distinct_rows, encode
+from socium.tables.columns import Codes, distinct_rows, encode
 
 
 @dataclass
@@ -107,7 +107,7 @@ def personas(roster: Roster, ids: Codes, spec: LlmSpec, wording: Wording) -> lis
 
 
 def _traits(roster: Roster, ids: Codes, spec: LlmSpec, wording: Wording) -> list[Worded[str]]:
-    persona = {name: encode(column(roster.table, name)) for name in spec.persona}
+    persona = {name: encode(roster.column(name)) for name in spec.persona}
     return [
         Worded([*(trait(wording, name, level) for level in levels), ""], codes[roster.places(ids)])
         for name, (codes, levels) in persona.items()

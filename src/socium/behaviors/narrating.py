@@ -59,7 +59,7 @@ class Narrator:
         last = draws.step - self._spec.history - 1 if self._spec.history else draws.step
 
         def story(agent: int) -> Story:
-            stream = self._lives.streams.get(roster.table[ID][int(places[agent])].as_py(), ())
+            stream = self._lives.streams.get(roster.column(ID)[int(places[agent])].as_py(), ())
             answers = [
                 Memory(term(levels[code]), term(self._lives.questions[name]))
                 for name, (codes, levels) in fields.items()

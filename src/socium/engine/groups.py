@@ -1,6 +1,6 @@
 """Picking agents by their persona or by their state."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -28,22 +28,22 @@ def fields(
 
     `others` are further names that a misspelt one may have meant.
     """
-    personas, own = scenario.roster.table, state_columns(scenario, state)
+    roster, own = scenario.roster, state_columns(scenario, state)
     found = {"agent_id": pa.array(state.ids)}
     for name in (name for name in names if name != "agent_id"):
         trait, column = name.removeprefix("persona."), name.removeprefix("state.")
-        if trait in personas.column_names and column in own:
+        if trait in roster.columns and column in own:
             raise SociumError(
                 f"{name!r} is both a persona field and a part of the state. Write persona.{name} "
                 f"or state.{name}."
             )
         if column in own:
             found[name] = own[column]
-        elif trait in personas.column_names:
-            found[name] = personas[trait].take(scenario.roster.places(state.ids))
+        elif trait in roster.columns:
+            found[name] = roster.column(trait).take(roster.places(state.ids))
         else:
-            scenario.roster.check_whole()
-            hint = suggest(name, [*others, *own, *personas.column_names])
+            roster.check_whole()
+            hint = suggest(name, [*others, *own, *roster.columns])
             raise SociumError(f"Agents have no field {name!r}. {hint}")
     return pa.table(found)
 
@@ -52,5 +52,5 @@ def matching(scenario: Scenario[Any], state: State, conditions: Mapping[str, Any
     return filters.matches(fields(scenario, state, conditions), conditions)
 
 
-def reads_state(state: State, conditions: Iterable[str]) -> bool:
-    return any(name.removeprefix("state.") in state.agents for name in conditions)
+def reads_state(columns: Container[str], conditions: Iterable[str]) -> bool:
+    return any(name.removeprefix("state.") in columns for name in conditions)

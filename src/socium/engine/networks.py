@@ -187,7 +187,7 @@ def _random(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
 def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
     source, anyone = _random(spec, roster, draws)
     roster.check_whole()
-    if spec.by not in roster.table.column_names:
+    if spec.by not in roster.columns:
         known = roster.fields
         raise SociumError(
             f"scenario.network.by takes a persona field, since links are made first, and agents "

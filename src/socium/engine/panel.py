@@ -21,8 +21,9 @@ from socium.errors import RESTORE, Damaged
 from socium.home.blobs import read_verified
 from socium.home.disk import publish, write_synced
 from socium.home.sealed import read_sealed, sealed
+from socium.llm.requests import STATUSES
 from socium.schema import Record
-from socium.tables.columns import from_parquet
+from socium.tables.columns import codes_in, from_parquet
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 RECORD = "step.json"
@@ -147,17 +148,31 @@ class Panel:
 
     def traced(self, replicate: int, step: int) -> dict[int, dict[str, Trace]]:
         """For each round and item that a model was asked about, each agent's situation."""
-        if (decisions := self.table(replicate, step, step_files.DECISIONS)) is None:
+        if (situations := self.table(replicate, step, step_files.SITUATIONS)) is None:
             return {}
-        return step_files.traces_in(decisions, self.table(replicate, step, step_files.SITUATIONS))
+        decisions = from_parquet(self.read(replicate, step, step_files.DECISIONS), coded=["item"])
+        return step_files.traces_in(decisions, situations)
 
     def traces(self, replicate: int, step: int) -> dict[str, Trace]:
         """Those of the last such round."""
         return next(reversed(self.traced(replicate, step).values()), {})
 
-    def table(self, replicate: int, step: int, name: step_files.Name) -> pa.Table | None:
+    def failures(self, replicate: int, step: int) -> tuple[int, int]:
+        """The decisions with no usable reply, and all that were asked of a model."""
+        if (rows := self.table(replicate, step, step_files.DECISIONS, ["status"])) is None:
+            return 0, 0
+        return int(np.count_nonzero(codes_in(rows["status"], STATUSES))), len(rows)
+
+    def has_samples(self, replicate: int, step: int) -> bool:
+        """Whether any of its chances come from sampled replies."""
+        rows = self.table(replicate, step, step_files.SITUATIONS, ["samples"])
+        return rows is not None and any(rows["samples"].to_pylist())
+
+    def table(
+        self, replicate: int, step: int, name: step_files.Name, only: list[str] | None = None
+    ) -> pa.Table | None:
         has = name in self.record(replicate, step).files
-        return from_parquet(self.read(replicate, step, name)) if has else None
+        return from_parquet(self.read(replicate, step, name), only) if has else None
 
     def path(self, replicate: int, step: int, name: str) -> Path:
         return self._step_folder(replicate, step) / name

@@ -48,8 +48,9 @@ class State:
         return replace(self, world=self.world | {n: np.asarray(a) for n, a in arrays.items()})
 
     def among(self, chosen: Mask) -> "State":
-        agents = {name: values[chosen] for name, values in self.agents.items()}
-        return replace(self, agents=agents, ids=self.ids[chosen])
+        places = np.flatnonzero(chosen)  # Several times as quick as the mask, for each column.
+        agents = {name: values[places] for name, values in self.agents.items()}
+        return replace(self, agents=agents, ids=self.ids[places])
 
     def survivors(self) -> "State":
         alive = self.agents.get(ALIVE)
@@ -88,7 +89,7 @@ def subgroup(state: State, actions: Columns, chosen: Mask) -> tuple[State, Colum
     whole, everyones, within = state.part_of or (state, actions, np.ones(len(state), bool))
     (members := np.zeros(len(whole), bool))[within] = chosen
     some = replace(state.among(chosen), part_of=(whole, everyones, members))
-    return some, {name: values[chosen] for name, values in actions.items()}
+    return some, {name: values.compress(chosen, axis=0) for name, values in actions.items()}
 
 
 def followed_by(before: State, after: Any, source: str) -> State:

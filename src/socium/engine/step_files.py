@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Container, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Final, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from socium.engine.behavior import SOURCES, Situation, Trace
 from socium.engine.state import Columns
@@ -67,16 +66,17 @@ def agents_in(
 
 
 def by_round(rows: pa.Table) -> dict[int, pa.Table]:
-    found = np.unique(rows["round"].to_numpy(), return_index=True, return_counts=True)
-    return {
-        int(number): rows.slice(start, count) for number, start, count in zip(*found, strict=True)
-    }
+    numbers = rows["round"].to_numpy()  # They are in order.
+    edges = np.searchsorted(numbers, np.arange(numbers.max(initial=0) + 2))
+    return {n: rows[start:end] for n, (start, end) in enumerate(pairwise(edges)) if start < end}
 
 
 def traces_in(decisions: pa.Table, situations: pa.Table) -> dict[int, dict[str, Trace]]:
     rounds, found = by_round(decisions), dict[int, dict[str, Trace]]()
     for (number, item), group in groupby(situations.to_pylist(), itemgetter("round", "item")):
-        rows = rounds[number].filter(pc.field("item") == item)
+        items = rounds[number]["item"].combine_chunks()
+        own = items.indices.to_numpy() == items.dictionary.index(item).as_py()
+        rows = rounds[number] if own.all() else rounds[number].filter(own)
         found.setdefault(number, {})[item] = Trace(
             [
                 Situation(**{k: v for k, v in s.items() if k not in ("round", "item")})

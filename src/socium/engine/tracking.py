@@ -86,7 +86,9 @@ def tracking(
             among = matching(self, state, metric.where)
             found += [(metric.name, among), (metric.name, ~among)]
             if not isinstance(metric.of, str):  # A share of some real people is a count of them.
-                traits = {n: own for n, own in metric.of.items() if not reads_state(state, [n])}
+                traits = {
+                    n: own for n, own in metric.of.items() if not reads_state(state.agents, [n])
+                }
                 have = matching(self, state, traits)
                 found += [(metric.name, among & have), (metric.name, among & ~have)]
         return found

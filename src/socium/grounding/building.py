@@ -23,7 +23,7 @@ from socium.population.privacy import check_group
 from socium.population.roster import Roster
 from socium.stats.pooling import Sample, held_out, pooled
 from socium.stats.scores import Floats
-from socium.tables.columns import Codes, column, distinct_rows, encode, fold
+from socium.tables.columns import Codes, distinct_rows, encode, fold
 
 FOLDS, _SAME_PEOPLE, _MOST_COMPARED = 5, 0.95, 30
 _FEWER = (
@@ -177,7 +177,7 @@ def _behind_agents(
     """Those whose answers will be scored, even if their file was imported under two names."""
     if not scored:
         return np.zeros(len(corpus.rows), bool)
-    ids, own = corpus.values(ID), column(roster.table, ID).cast(pa.string())
+    ids, own = corpus.values(ID), roster.column(ID).cast(pa.string())
     is_drawn = corpus.pool.info.name in drawn_from
     if len(drawn_from) > 1:  # Such ids start with their pool's name.
         pool = corpus.pool.info.name if is_drawn else "[^:]*"
@@ -206,7 +206,7 @@ def _lookalikes(corpus: Corpus, roster: Roster) -> Mask:
         if np.mean(ours < len(levels)) >= _SAME_PEOPLE:  # Or else it is coded otherwise.
             columns.append(np.append(theirs, ours))
     kind = distinct_rows(columns, count + len(roster))[1]
-    people, agents = kind[:count], kind[count:][~roster.table["synthetic"].to_numpy()]
+    people, agents = kind[:count], kind[count:][~roster.synthetic]
     # A stranger has a double as often as one of the pool's own people has (Good and Turing).
     by_chance = np.mean(np.bincount(people)[people] > 1)
     doubled = np.isin(agents, people).sum() >= _SAME_PEOPLE * len(agents)

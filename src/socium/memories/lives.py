@@ -37,7 +37,7 @@ class Lives:
 
 
 def lives_of(home: Home, spec: LifeStory, roster: Roster, draw: DrawReport) -> Lives:
-    pools, drawn = Pools(home), {*roster.table[ID].to_pylist()}
+    pools, drawn = Pools(home), {*roster.column(ID).to_pylist()}
     streams: Streams = {}
     described: dict[str, str] = {}
     for name in draw.drawn_from:

@@ -14,7 +14,7 @@ def linked(roster: Roster, edges: pa.Table) -> tuple[tuple[Codes, Codes], str]:
     """Each link's two agent ids, and how names were matched, in words."""
     ends = [column(edges, end) for end in ("source", "target")]
     names = pc.unique(pa.concat_arrays(ends))
-    people = column(roster.table, ID)
+    people = roster.column(ID)
     if people.null_count < len(people):
         ids, how = _by_person(roster, people, names), "the pool's ids"
     else:
@@ -27,7 +27,7 @@ def linked(roster: Roster, edges: pa.Table) -> tuple[tuple[Codes, Codes], str]:
 
 def with_node_names(roster: Roster, edges: pa.Table, links: tuple[Codes, Codes]) -> pa.Table:
     """With a pool, the names are its ids already."""
-    if column(roster.table, ID).null_count < len(roster):
+    if roster.column(ID).null_count < len(roster):
         return roster.table
     names = pa.concat_arrays([column(edges, end) for end in ("source", "target")])
     places = pc.index_in(roster.ids, pa.array(np.concatenate(links)))

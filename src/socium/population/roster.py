@@ -17,7 +17,7 @@ from socium.population.margins import TargetsInfo
 from socium.population.matching import Filled
 from socium.population.raking import Gap, Weights
 from socium.schema import Record
-from socium.tables.columns import Codes, column, distinct_rows, encode
+from socium.tables.columns import Codes, column, distinct_rows, encode, indexed
 
 Mask = NDArray[np.bool_]
 K = TypeVar("K")
@@ -28,20 +28,37 @@ class Roster:
 
     def __init__(self, table: pa.Table, withheld: bool = False, min_cell: int = 0) -> None:
         self.table, self.withheld, self.min_cell = table, withheld, min_cell
-        self.ids: Codes = table["agent_id"].to_numpy()
-        self.weights = table[WEIGHT].to_numpy()
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.table)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.table.column_names)
+
+    def column(self, name: str) -> pa.Array:
+        return column(self.table, name)
+
+    @cached_property
+    def ids(self) -> Codes:
+        return np.asarray(self.column("agent_id"))
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        return np.asarray(self.column(WEIGHT))
+
+    @cached_property
+    def synthetic(self) -> Mask:
+        return np.asarray(self.column("synthetic"))
 
     @property
     def fields(self) -> list[str]:
         """The persona's."""
-        return [name for name in self.table.column_names if name not in OWN_COLUMNS]
+        return [name for name in self.columns if name not in OWN_COLUMNS]
 
     def field(self, name: str) -> pa.Array:
         self.check_whole()
-        return column(self.table, name)
+        return self.column(name)
 
     def check_whole(self) -> None:
         if self.withheld:
@@ -79,7 +96,7 @@ class Roster:
 
     def sizes(self, field: str) -> dict[str, int]:
         """How many people have each level, with "" for none."""
-        codes, levels = encode(column(self.table, field))
+        codes, levels = encode(self.column(field))
         first = distinct_rows([codes, self.people], len(self))[0]
         counts = np.bincount(codes[first] + 1, minlength=len(levels) + 1)
         return dict(zip(["", *levels], counts.tolist(), strict=True))
@@ -93,7 +110,7 @@ class Roster:
             return notes
         text, rare = "\n".join(notes), list[str]()
         for name in (own for own in self.fields if not pa.types.is_primitive(self.table[own].type)):
-            levels = encode(column(self.table, name))[1]
+            levels = encode(self.column(name))[1]
             if named := [level for level in levels if veiling.is_named(level, text)]:
                 sizes = self.sizes(name)
                 rare += [level for level in named if sizes[level] < self.min_cell]
@@ -107,7 +124,8 @@ class Roster:
 
     def places(self, ids: Codes) -> Codes:
         """The rows with these agents' personas. A newcomer has that of a founder."""
-        return self._by_id[ids % len(self)]
+        founders = ids if ids.max(initial=0) < len(self) else ids % len(self)
+        return self._by_id[founders]
 
     def weights_of(self, ids: Codes) -> NDArray[np.float64] | None:
         """None if all agents weigh the same."""
@@ -115,7 +133,7 @@ class Roster:
 
     @cached_property
     def _by_id(self) -> Codes:
-        return np.argsort(self.ids)
+        return np.argsort(self.ids, kind="stable")  # It is quick on ids that are in order.
 
     @cached_property
     def _is_even(self) -> bool:
@@ -124,7 +142,7 @@ class Roster:
     @cached_property
     def people(self) -> Codes:
         """Equal for agents who are clones of one respondent."""
-        codes, levels = encode(column(self.table, ID))
+        codes, levels = indexed(self.column(ID))
         return np.where(codes >= 0, codes, len(levels) + np.arange(len(self)))
 
 

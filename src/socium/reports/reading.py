@@ -85,10 +85,11 @@ def read(
 ) -> Reading:
     """`validation` has keys in place of those of the version's own, or is {} for none."""
     node, version = finished(home, ref)
+    every = version.run.simulation.scenario_at(0).measures()
     own, control = results(home, node.ref), control_for(home, node, against)
     comparison = compare(home, control, node.ref, by) if control else None
     shared = {point.measure for point in (comparison.effects if comparison else own.points)}
-    known = [m for m in version.run.simulation.scenario_at(0).measures() if m.name in shared]
+    known = [measure for measure in every if measure.name in shared]
     measures = [measure for measure in known if measure.headline] or known
     last, scored = version.spec.run.steps - 1, _validated(home, node, version, validation)
     cells = (

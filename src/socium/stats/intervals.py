@@ -30,19 +30,34 @@ def weighted_mean(values: NDArray[Any], weights: Floats | None) -> float | None:
     return float(np.average(values, weights=weights)) if len(values) else None
 
 
+def without_gaps(values: Floats, *beside: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Each array, without the rows whose value is NaN."""
+    if not (gaps := np.isnan(values)).any():
+        return values, *beside
+    known = np.flatnonzero(~gaps)
+    return values[known], *(own[known] for own in beside)
+
+
+def distinct(clusters: NDArray[Any]) -> int:
+    """How many different ones there are among small whole numbers."""
+    return int(np.count_nonzero(np.bincount(clusters)))
+
+
 def clustered_mean(
-    values: Floats, weights: Floats, clusters: NDArray[Any], shared: float = 0
+    values: Floats,
+    weights: Floats,
+    clusters: NDArray[Any],
+    shared: float = 0,
+    count: int | None = None,
 ) -> Mean:
     """A weighted mean whose interval treats each cluster, not each row, as one observation.
 
     This is the closed form of resampling whole clusters (the linearised, or sandwich,
     variance). Clusters are small whole numbers. NaN values are left out. `shared` is the
-    variance of any noise that clusters have in common.
+    variance of any noise that clusters have in common, and `count` how many have a value, if known.
     """
-    known = ~np.isnan(values)
-    values, weights, clusters = values[known], weights[known], clusters[known]
-    mean = weighted_mean(values, weights)
-    count = int(np.count_nonzero(np.bincount(clusters)))
+    values, weights, clusters = without_gaps(values, weights, clusters)
+    mean, count = weighted_mean(values, weights), count or distinct(clusters)
     if mean is None or count < 2:
         return Mean(mean)
     residuals = np.bincount(clusters, weights * (values - mean)) / weights.sum()

@@ -24,23 +24,38 @@ def column(table: pa.Table, name: str) -> pa.Array:
 
 def encode(values: pa.Array) -> tuple[Codes, list[str]]:
     """Codes into a list of levels, in the column's own order or else sorted; -1 is missing."""
+    codes, levels = indexed(values)
+    return codes, [as_text(level) for level in levels.to_pylist()]
+
+
+def indexed(values: pa.Array) -> tuple[Codes, pa.Array]:
+    """The same, with the levels left as they are."""
     if pa.types.is_dictionary(values.type):
         indices, levels = values.indices, values.dictionary
     else:
-        levels = pc.unique(values).drop_null().sort()
-        indices = pc.index_in(values, levels)
-    codes = indices.cast(pa.int64()).fill_null(-1).to_numpy(zero_copy_only=False)
-    return codes, [as_text(level) for level in levels.to_pylist()]
+        found = values.dictionary_encode()
+        levels = found.dictionary.sort()
+        indices = pc.index_in(found.dictionary, levels).take(found.indices)
+    codes = indices.cast(pa.int64())
+    return (codes.fill_null(-1) if codes.null_count else codes).to_numpy(
+        zero_copy_only=False
+    ), levels
 
 
 def codes_in(values: pa.Array | pa.ChunkedArray, levels: Sequence[str]) -> Codes:
     """Each value's position among known levels; -1 is missing."""
     codes, own = encode(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
-    return np.array([*map(levels.index, own), -1], np.int64)[codes]
+    return (
+        codes.copy()
+        if own == list(levels)
+        else np.array([*map(levels.index, own), -1], np.int64)[codes]
+    )
 
 
 def places_in(ids: Codes, wanted: Codes) -> Codes:
     """Where each wanted id is among distinct `ids`, or -1."""
+    if np.array_equal(ids, wanted):
+        return np.arange(len(ids))
     return np.asarray(pc.index_in(wanted, pa.array(ids)).fill_null(-1), np.int64)
 
 
@@ -93,5 +108,7 @@ def to_parquet(table: pa.Table, **options: Any) -> bytes:
     return bytes(sink.getvalue())
 
 
-def from_parquet(data: bytes) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(data)).read().unify_dictionaries().combine_chunks()
+def from_parquet(data: bytes, only: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
+    """`coded` names text columns with few values, which are quicker to read as categories."""
+    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded)
+    return file.read(only).unify_dictionaries().combine_chunks()

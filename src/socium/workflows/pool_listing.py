@@ -77,7 +77,7 @@ def _still_held(home: Home, offer: Offer) -> Iterator[str]:
         if version.branched_from or version.left_out:
             continue
         if name in (draw := version.whole_draw).drawn_from:
-            lead, drawn = draw.id_in(name, ""), version.roster.table[ID].drop_null().unique()
+            lead, drawn = draw.id_in(name, ""), version.roster.column(ID).drop_null().unique()
             theirs = (who.removeprefix(lead) for who in drawn.to_pylist() if who.startswith(lead))
             found |= {who for who in theirs if hashed_id(who) in gone}
     if found:

@@ -6,7 +6,7 @@ from socium.analysis.effects import Effects, paired_effects
 from socium.analysis.estimates import Trajectories, trajectories
 from socium.analysis.experiments import Contrast, contrasts
 from socium.analysis.realism import Realism, realism
-from socium.analysis.replies import Steadiness, steadiness
+from socium.analysis.replies import Steadiness, any_failed, steadiness
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.llm.tries import LOW_COVERAGE
@@ -100,6 +100,7 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
     warnings += [
         f"{node.ref}: {line}"
         for node, version in ((node_a, a), (node_b, b))
+        if version.llm and any_failed(version.run)
         for line in _failure_warning(version, _steadiness(version))
     ]
     if not exact:

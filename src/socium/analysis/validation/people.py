@@ -63,7 +63,7 @@ def shown_groups(
 def behind(roster: Roster, agents: People) -> People:
     """The clones of one respondent become one row. Agents who gave no answer are left out."""
     asked = ~np.isnan(agents.told[SIMULATION][:, 0])
-    apart = [roster.people[asked], roster.table["synthetic"].to_numpy()[asked]]
+    apart = [roster.people[asked], roster.synthetic[asked]]
     agents = agents.among(asked)
     first, person = distinct_rows(apart, len(agents.answers))
     weights, own = np.bincount(person, agents.weights).astype(float), agents.among(first)

@@ -57,7 +57,7 @@ def synthetic_share(version: Version) -> str:
     )
     if version.min_cell or not 0 < share < 1:
         return said
-    weighted = roster.weights[roster.table["synthetic"].to_numpy()].sum() / roster.weights.sum()
+    weighted = roster.weights[roster.synthetic].sum() / roster.weights.sum()
     return f"{said} They carry {_share(weighted)} of the weight."
 
 

@@ -80,6 +80,11 @@ class VersionReport:
         ]
         return Paper(version.spec.question or node.study, " · ".join(subtitle), blocks)
 
+    def opening(self) -> list[Block]:
+        """What comes before the methods, apart from the views."""
+        found = self._found
+        return [*self._results(), *results.baselines(found), *results.quotations(found.version)]
+
     def _results(self) -> list[Block]:
         found, comparison = self._found, self._found.comparison
         courses = course_figures(self._home, found, found.measures[:MOST_CHARTS])

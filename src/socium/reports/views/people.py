@@ -10,7 +10,7 @@ from socium.errors import Withheld
 from socium.population.fields import ID
 from socium.study_state.erasures import ERASED
 from socium.study_state.versions import Version
-from socium.tables.columns import Codes, as_text, column, decoded
+from socium.tables.columns import Codes, as_text, decoded
 
 MOST_FIELDS, MOST_LETTERS = 5, 40
 
@@ -27,7 +27,7 @@ def withdrawn(version: Version) -> Codes:
     """The founders whose people have withdrawn."""
     if not version.erasure:
         return np.zeros(0, np.int64)
-    ids = decoded(column(version.roster.table, ID)).cast(pa.string())
+    ids = decoded(version.roster.column(ID)).cast(pa.string())
     return np.asarray(version.roster.ids[np.asarray(pc.starts_with(ids, ERASED).fill_null(False))])
 
 

@@ -19,7 +19,7 @@ Offered = tuple[tuple[str, bool, tuple[str, ...]], ...]
 
 def persona(roster: Roster, name: str) -> Term:
     roster.check_whole()
-    if name not in roster.table.column_names:
+    if name not in roster.columns:
         hint = suggest(name, known) if (known := roster.fields) else "Draw them from a pool."
         raise Mistake(f"agents have no persona field {name!r}. {hint}")
     column, options = roster.field(name), list[str]()

@@ -32,7 +32,7 @@ def results(visit: Visit) -> Page:
         state = summaries.standing(home, node, subject.version)
         if series := subject.series:
             return render("saving.html", ref=series.ref) + subject.kept(
-                ["results"], state, lambda: _before_methods(SeriesReport(home, series).paper([]))
+                ["results"], state, lambda: _shown(SeriesReport(home, series).paper([]))
             )
         against = control_for(home, node, visit["against"] or None)
         choice = render(
@@ -53,10 +53,10 @@ def results(visit: Visit) -> Page:
 
 def _of(subject: Subject, against: str | None, by: str | None) -> str:
     found = reading.read(subject.home, subject.ref, against, by)
-    return _before_methods(VersionReport(subject.home, found, by).paper([]))
+    return _shown(Paper("", "", VersionReport(subject.home, found, by).opening()))
 
 
-def _before_methods(paper: Paper) -> str:
+def _shown(paper: Paper) -> str:
     """The report's own opening, so that the two never disagree. Views have a tab of their own."""
     parts: list[list[Block]] = [[]]
     for block in takewhile(lambda own: own != Heading("Methods"), paper.on_screen()):

@@ -25,6 +25,8 @@ TABS = {
     "signals": "Signals",
     "design": "Design",
 }
+MOST_HELD_AHEAD = 2_000_000
+"""Agents. Their page holds ten steps in memory."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,13 @@ class Subject:
     @property
     def ref(self) -> str:
         return self.series.ref if self.series else self.node.ref
+
+    @property
+    def slow_tabs(self) -> list[str]:
+        """Those that take a pass over the agents, which a browser asks for ahead of the person."""
+        if self.series:
+            return ["results"]
+        return ["results", "views", *["agents"] * (self.version.whole_draw.size <= MOST_HELD_AHEAD)]
 
     def kept(self, what: list[Any], state: object, make: Callable[[], str]) -> Markup:
         """`make` gives markup."""

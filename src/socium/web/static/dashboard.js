@@ -7,7 +7,7 @@ let visit = new AbortController(); // A new page drops every answer that is stil
 let tasks = 0;
 let shownAt = "";
 let seenState = "";
-let askedAhead = "";
+const askedAhead = new Map();
 
 function ask(address, options = {}, secret = localStorage.getItem("secret")) {
   return fetch(address, { ...options, headers: { Authorization: `Bearer ${secret}` } });
@@ -52,6 +52,17 @@ function patch(shown, fresh) {
   old.slice(now.length).forEach((child) => child.remove());
 }
 
+// A large run's tabs take a while, so the server starts on them as soon as they can be had. One at a
+// time, and only while the person stays on this page.
+async function askAhead(addresses) {
+  const { signal } = visit;
+  for (const address of addresses) {
+    if (signal.aborted || Date.now() - (askedAhead.get(address) ?? 0) < 60_000) continue;
+    askedAhead.set(address, Date.now());
+    await ask(address).catch(() => askedAhead.delete(address));
+  }
+}
+
 async function load(isNew) {
   if (isNew) {
     visit.abort();
@@ -65,9 +76,7 @@ async function load(isNew) {
   if (answer.status === 401) return stage.replaceChildren();
   const fresh = new DOMParser().parseFromString(text, "text/html").body.firstElementChild;
   document.title = fresh.dataset.title;
-  // A large run's results take a while, so the server starts on them as soon as they can be had.
-  const ahead = fresh.querySelector("[data-ahead]")?.getAttribute("href");
-  if (ahead && ahead !== askedAhead) ask((askedAhead = ahead)).catch(() => (askedAhead = ""));
+  askAhead([...fresh.querySelectorAll("[data-ahead]")].map((link) => link.getAttribute("href")));
   if (isNew || !stage.firstChild) {
     stage.replaceChildren(fresh);
     return;

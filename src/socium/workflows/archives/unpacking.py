@@ -134,7 +134,7 @@ def _check_nobody_withdrew(home: Home, versions: Sequence[Version]) -> None:
     for version in (own for own in versions if not (own.left_out or own.branched_from)):
         for pool in version.draw.drawn_from:
             privacy, lead = privacy_of(home, pool), version.draw.id_in(pool, "")
-            ids = version.roster.table[ID].unique().drop_null() if privacy.withdrawn else []
+            ids = version.roster.column(ID).unique().drop_null() if privacy.withdrawn else []
             own = (who.removeprefix(lead) for who in map(str, ids) if who.startswith(lead))
             if gone := [*filter(privacy.has_withdrawn, own)]:
                 raise SociumError(

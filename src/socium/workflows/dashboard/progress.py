@@ -14,14 +14,12 @@ from socium.engine.step_files import DECISIONS
 from socium.home.allowances import Cap
 from socium.home.folder import Home
 from socium.home.jobs import Job
-from socium.llm.requests import STATUSES
 from socium.stats.intervals import replicate_mean
 from socium.study_state import decisions, restrictions, runs, series
 from socium.study_state.pilots import account
 from socium.study_state.runs import RunStatus
 from socium.study_state.tree import Tree
 from socium.study_state.versions import Version
-from socium.tables.columns import codes_in, from_parquet
 from socium.workflows.dashboard.damage import Damage
 from socium.workflows.integrity import own_steps
 
@@ -93,8 +91,7 @@ def _failed(version: Version, replicate: int, step: int) -> tuple[int, int]:
     if not (sha256 := version.panel.record(replicate, step).files.get(DECISIONS)):
         return 0, 0
     if sha256 not in _counted:
-        statuses = from_parquet(version.panel.read(replicate, step, DECISIONS))["status"]
-        _counted[sha256] = int(np.count_nonzero(codes_in(statuses, STATUSES))), len(statuses)
+        _counted[sha256] = version.panel.failures(replicate, step)
     return _counted[sha256]
 
 

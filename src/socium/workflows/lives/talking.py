@@ -139,7 +139,7 @@ def _cast(version: Version, given: Talk) -> tuple[LlmSpec, Writer, Writer]:
 
 def _person(version: Version, agent: int) -> str:
     place = int(version.roster.places(np.array([agent]))[0])
-    return str(version.roster.table[ID][place].as_py() or f"agent {agent}")
+    return str(version.roster.column(ID)[place].as_py() or f"agent {agent}")
 
 
 def _accounts(path: Path) -> list[Account]:

@@ -41,7 +41,7 @@ def attach_transcripts(home: Home, name: str, given: Transcripts) -> PoolChanged
         )
     lead, roster = version.draw.id_in(name, ""), version.roster
     found, sittings = dict[str, Transcript](), _sittings(version, 0, 0)
-    people = roster.table[ID].take(roster.places(np.array(list(sittings)))).to_pylist()
+    people = roster.column(ID).take(roster.places(np.array(list(sittings)))).to_pylist()
     for who, sitting in zip(people, sittings.values(), strict=True):
         if who and who.startswith(lead) and (said := speeches(sitting, version.bundle.at(0).day)):
             found.setdefault(who, Transcript(node.study, said, who.removeprefix(lead)))

@@ -18,7 +18,7 @@ from socium.population.levels import Vocabulary, spelling
 from socium.population.roster import Roster
 from socium.schema import parse
 from socium.stats.scores import Floats
-from socium.tables.columns import Codes, as_text, column, encode
+from socium.tables.columns import Codes, as_text, encode
 from socium.tables.labels import MISSING
 from socium.tables.reading import read_table
 from socium.tables.sheet import Sheet
@@ -145,9 +145,9 @@ def _rows_of_agents(sheet: Sheet, name: str, roster: Roster, notes: list[str]) -
     for row, own in enumerate(sheet.labels(name)):
         if own and rows.setdefault(_id(own), row) != row:
             raise SociumError(f"{sheet.where(row)} repeats the id {own!r}. Keep one row.")
-    codes, ids = encode(column(roster.table, ID))
+    codes, ids = encode(roster.column(ID))
     found = np.array([*(rows.get(_id(own), -1) for own in ids), -1])[codes]
-    found[roster.table["synthetic"].to_numpy()] = -1
+    found[roster.synthetic] = -1
     if not (count := len(np.unique(found[found >= 0]))):
         some = f", such as {listed(ids[:3])}" * bool(ids and not roster.min_cell)
         raise SociumError(

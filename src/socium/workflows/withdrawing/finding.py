@@ -52,7 +52,7 @@ class Found:
             for ref, folder in errands.of_pool(self.home, pool):
                 names = {*ids, *(f"{pool}:{who}" for who in ids)}
                 if case := talks.get(ref):
-                    people = case.version.roster.table[ID]
+                    people = case.version.roster.column(ID)
                     names |= {
                         *people.take(case.version.roster.places(case.roster.agents)).to_pylist()
                     }

@@ -95,7 +95,7 @@ def _worded(version: Version) -> Iterator[tuple[str, pa.Array]]:
 def _take_in(version: Version, people: People, held: dict[tuple[str, str], Holding]) -> set[str]:
     """Adds their agents' personas and memories. Gives the free text that may be anyone's."""
     ids, draw, ownerless = ids_in(version, people), version.whole_draw, set[str]()
-    persons = column(version.roster.table, ID)
+    persons = version.roster.column(ID)
     theirs = pc.is_in(persons, pa.array(list(ids), pa.string()))
     owners, size = persons.filter(theirs).to_pylist(), min(pool.rows for pool in draw.pools)
     for who in owners:

@@ -26,8 +26,8 @@ class Persons:
     """Those behind a roster's agents, in the order of their ids. A synthetic agent has nobody."""
 
     def __init__(self, roster: Roster) -> None:
-        self.agents = np.flatnonzero(~roster.table["synthetic"].to_numpy())
-        ids = np.array(column(roster.table, ID).take(self.agents).to_pylist(), str)
+        self.agents = np.flatnonzero(~roster.synthetic)
+        ids = np.array(roster.column(ID).take(self.agents).to_pylist(), str)
         self.ids, first, self._person = np.unique(ids, return_index=True, return_inverse=True)
         self.rows: Codes = self.agents[first]
         """One of each person's agents."""
@@ -66,8 +66,8 @@ def in_field(roster: Roster, variable: Variable, field: str) -> Floats:
             "field of numbers."
         )
     numbers, (low, high) = _numbers(values), variable.bounds
-    flags = {"synthetic", flag_of(field)} & {*roster.table.column_names}
-    numbers[np.any([roster.table[flag].to_numpy() for flag in flags], axis=0)] = np.nan
+    flags = {"synthetic", flag_of(field)} & {*roster.columns}
+    numbers[np.any([np.asarray(roster.column(flag)) for flag in flags], axis=0)] = np.nan
     is_low, is_high = low is not None and numbers < low, high is not None and numbers > high
     if np.any(is_low) or np.any(is_high):
         fix = "A scale is its items' mean, not their sum" if variable.members else "Use one unit"

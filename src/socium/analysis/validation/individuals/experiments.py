@@ -85,8 +85,8 @@ def among_people(design: Design, roster: Roster) -> tuple[Floats, Codes]:
             f"levels of {design.spec.factor!r}."
         )
     arms = np.array([*(position.get(fold(own), -1) for own in given), -1])[codes]
-    if flag_of(arm) in roster.table.column_names:
-        arms[roster.table[flag_of(arm)].to_numpy()] = -1
+    if flag_of(arm) in roster.columns:
+        arms[np.asarray(roster.column(flag_of(arm)))] = -1
     return np.asarray(values, float), arms
 
 
