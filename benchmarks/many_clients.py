@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import itertools
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -40,6 +41,7 @@ from support.vllm import MODEL, FakeVllm
 SHARED, AGENTS, STEPS = "shared", 200, 3
 RULE = town(population={"size": AGENTS}, run={"steps": STEPS})
 POLL = asking(size=AGENTS, steps=STEPS)
+AGAIN = re.compile("The form has no answer yet|The checkpoint changed while")
 COUNT = "SELECT count(*) FROM panel"
 
 
@@ -179,6 +181,9 @@ class Researcher:
             await self._run(f"{shown['study']}@{shown['parent']}")
         if (status := await self.call("run_status", study=ref))["state"] != "done":
             asked = await self.call("request_approval", study=ref)
+            while asked["status"] == "pending" and AGAIN.search(asked["next_step"]):
+                self.tally.counts["told to call again"] += 1
+                asked = await self.call("request_approval", study=ref)
             self.expect(asked["status"] == "approved", f"{ref}: {asked['next_step']}")
             status = await self.call("start_run", study=ref)
             while status["state"] == "running":

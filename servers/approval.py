@@ -27,6 +27,8 @@ _SHOW: dict[Place, str] = {
     "not asked": "Nobody was asked. To ask the person, call this again without `via`.",
     "nowhere": "No form or page is open: it was dismissed, or cannot be shown. Show the person the "
     "checkpoint, and ask what they want before you call this again.",
+    "changed": "The checkpoint changed while the person was being asked. Call this again to show "
+    "them the new one.",
     "form": "The form has no answer yet. If the person sees it, call this again to go on waiting. "
     'If not, call it with via: "browser".',
     "browser": "The checkpoint is open in the person's browser. Tell them so, and call this again "

@@ -23,7 +23,7 @@ from socium.web import links
 from socium.web.approval import ApprovalPages
 
 Via = Literal["form", "browser", "nobody"]
-Place = Literal["not asked", "nowhere", "form", "browser", "dashboard"]
+Place = Literal["not asked", "nowhere", "changed", "form", "browser", "dashboard"]
 """Where the question now is."""
 _POLL, _TO_COME_BACK = 0.1, 2
 
@@ -60,7 +60,13 @@ class Question:
         return decisions.latest(self.home, self.shown.review.key) or self.shown
 
     def is_unanswered(self) -> bool:
-        return bool(self.shown.open(self.only)) and self.now().is_like(self.shown)
+        """Some of its pages may be approved meanwhile, along with another version's."""
+        shown, now = self.shown, self.now()
+        if (now.digest, now.grants) != (shown.digest, shown.grants):
+            return False
+        waiting = now.open()
+        is_alike = all(now.pages[topic] == shown.pages[topic] for topic in waiting)
+        return is_alike and any(topic in waiting for topic in shown.open(self.only))
 
 
 class Asker:
@@ -145,6 +151,7 @@ class Asker:
         if said:
             await asyncio.to_thread(self._record, question, said)
             forms.work = True
+            forms.forget(message)
         if self.has_news(question):
             del self._asked[key]
             self._note_route(_name(context), question.shown)
@@ -154,6 +161,9 @@ class Asker:
         self._asked[key] = question.shown
         if via == "form":
             await _until(end, question, lambda: not forms.is_open(message))
+            await _until(end, question, lambda: not forms.is_on_its_way(message, seconds))
+            if await asyncio.to_thread(question.is_unanswered):
+                forms.give_up(message)
         # Where forms work, an unanswered one means a slow reader, and a declined one means no.
         in_dashboard = (
             via == "form" and not (forms.work or forms.is_open(message)) and question.link
@@ -167,7 +177,9 @@ class Asker:
         await _until(end, question, lambda: not self._pages.is_open(question.shown, question.only))
         if not await asyncio.to_thread(question.is_unanswered):
             self._asked.pop(key, None)
-            self._note_route(_name(context), await asyncio.to_thread(question.now))
+            self._note_route(_name(context), now := await asyncio.to_thread(question.now))
+            if now.status == "pending" and now.digest != question.shown.digest:
+                return "changed"
         if self._pages.is_open(question.shown, question.only):
             return "browser"
         return "dashboard" if in_dashboard else "form" if forms.is_open(message) else "nowhere"

@@ -1,6 +1,8 @@
 """Asking the person through their client's form, in a way that outlasts a client that hangs."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -40,7 +42,8 @@ class Forms:
 
     def __init__(self) -> None:
         self._open: dict[str, asyncio.Task[None]] = {}
-        self._handed_back: set[str] = set()
+        self._handed_back: dict[str, float] = {}
+        """When each was handed to the client."""
         self.work = False
         """Whether one has come back filled in, which shows that the person sees them."""
 
@@ -54,19 +57,25 @@ class Forms:
                 self._open[message] = asyncio.create_task(self._show(context, message, record))
             return None
         if context.request_state is not None:
-            self._handed_back.discard(message)
             if not brought_back(context):
+                self.forget(message)
                 return None  # It was dismissed, or came back half filled in.
         elif message in self._handed_back:
-            self._handed_back.discard(message)
-            self.work = False
-            return None  # It never came back, so this call takes another route.
-        else:
-            self._handed_back.add(message)
+            return None  # This call waits for that answer, or takes another route.
+        self._handed_back.setdefault(message, time.monotonic())
         return Elicit(message, Verdict)
 
     def forget(self, message: str) -> None:
-        self._handed_back.discard(message)
+        self._handed_back.pop(message, None)
+
+    def is_on_its_way(self, message: str, seconds: float) -> bool:
+        """Whether another call, perhaps of another chat, may yet bring the answer back."""
+        return time.monotonic() < self._handed_back.get(message, -math.inf) + seconds
+
+    def give_up(self, message: str) -> None:
+        """On a question that never came back."""
+        if self._handed_back.pop(message, None):
+            self.work = False
 
     def is_open(self, message: str) -> bool:
         return message in self._open

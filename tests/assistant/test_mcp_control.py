@@ -7,7 +7,7 @@ import pytest
 from mcp.types import ElicitResult
 
 from socium.home.folder import Home
-from socium.study_state import auto, editing, runs
+from socium.study_state import auto, checkpoints, decisions, editing, runs
 from socium.study_state.spec import Budget
 
 from support.assistant import converse, converse_in_memory, person, yes
@@ -81,12 +81,63 @@ def test_a_question_that_never_comes_back_gives_the_other_route_on_the_next_call
         hung = asyncio.create_task(ai.call("request_approval", study="study"))
         await asked.wait()
         hung.cancel()
-        found = await ai.call("request_approval", study="study")
+        found = await ai.call("request_approval", study="study", wait_seconds=0.2)
         assert found["status"] == "pending" and "socium approve" in found["next_step"]
         socium(home, "approve")
         await ai.run("study")
 
     converse_in_memory(home, conversation, elicitation_callback=never)
+
+
+@MODES
+def test_two_chats_that_ask_at_once_share_one_form_and_its_answer(home, mode):
+    editing.create(home, "study", town(), "assistant")
+    shown, asked = [], asyncio.Event()
+
+    async def slowly(context, params):
+        shown.append(params.message)
+        asked.set()
+        await asyncio.sleep(0.5)
+        return yes()
+
+    async def conversation(ai):
+        first = asyncio.create_task(ai.call("request_approval", study="study"))
+        await asked.wait()
+        second = await ai.call("request_approval", study="study")
+        assert [(await first)["status"], second["status"]] == ["approved"] * 2
+
+    converse_in_memory(home, conversation, mode=mode, elicitation_callback=slowly)
+    assert len(shown) == 1
+
+
+@MODES
+def test_a_form_is_waited_for_although_some_of_its_pages_are_approved_elsewhere(home, mode):
+    editing.create(home, "study", town(), "assistant")
+
+    async def slowly(context, params):
+        decisions.decide(home, checkpoints.request(home, "study"), True, "command", "", ["design"])
+        await asyncio.sleep(0.3)
+        return yes()
+
+    async def conversation(ai):
+        assert (await ai.call("request_approval", study="study"))["status"] == "approved"
+
+    converse_in_memory(home, conversation, mode=mode, elicitation_callback=slowly)
+
+
+def test_a_checkpoint_that_changes_under_a_form_is_said_to_have_changed(home):
+    editing.create(home, "study", town(), "assistant")
+
+    async def too_late(context, params):
+        review = checkpoints.request(home, "study").review
+        decisions.ask(home, review.model_copy(update={"prices": "Other prices."}))
+        return yes()
+
+    async def conversation(ai):
+        found = await ai.call("request_approval", study="study")
+        assert found["status"] == "pending" and "changed while" in found["next_step"]
+
+    converse_in_memory(home, conversation, mode="legacy", elicitation_callback=too_late)
 
 
 def test_no_tool_takes_an_approval_deletes_or_switches_auto_mode_on(home):
