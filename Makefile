@@ -27,6 +27,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+# Those that compare speeds come first. The rest score real data, and ask small models.
 bench: $(INSTALLED) $(PEERS)/.installed
 	SOCIUM_PEERS_PYTHON=$(PEERS)/bin/python $(BIN)/python benchmarks/engine_speed.py
 	$(BIN)/python benchmarks/engine_scale.py
@@ -43,6 +44,8 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/dashboard.py
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/many_clients.py
+	$(BIN)/python benchmarks/model_speed.py
+	$(BIN)/python benchmarks/model_choice.py
 	$(BIN)/python benchmarks/segregation.py
 	$(BIN)/python benchmarks/confidence.py
 	$(BIN)/python benchmarks/cars.py
@@ -50,8 +53,6 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/survey_studies.py
 	$(BIN)/python benchmarks/group_agents.py
 	$(BIN)/python benchmarks/life_stories.py
-	$(BIN)/python benchmarks/model_speed.py
-	$(BIN)/python benchmarks/model_choice.py
 
 # Mesa needs a newer Python than Socium does, so the peers have an environment of their own.
 $(PEERS)/.installed: benchmarks/peers/requirements.txt

@@ -16,7 +16,6 @@ from scipy.special import softmax
 
 from socium.home.folder import Home
 from socium.llm.checks import register
-from socium.llm.models import aliases
 from socium.scenarios.cars import demand
 from socium.scenarios.cars.record import Record
 from socium.scenarios.cars.spec import CarsParams
@@ -192,10 +191,10 @@ def main() -> None:
         found = validate(home, "rule@v1", checked).backtest
         print(f"Scrambling the future changes an origin: {found and found.leaks}.\n")
         if os.environ.get("CARS_MODEL") != "0":
-            if "base" not in aliases(home):
-                register(home, "base", None, {}, backend="embedded", model="google/flan-t5-base")
+            register(home, "base", None, {}, backend="embedded", model="google/flan-t5-base")
             backtest(home, "model", MODEL)
             branch(home, "kept-model", MODEL)
+    print("\nTarget: a lower MAE than persistence in the later months.")
 
 
 if __name__ == "__main__":

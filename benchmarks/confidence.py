@@ -21,7 +21,6 @@ from socium.signals import importing
 from socium.signals.digesting import freeze
 from socium.signals.imported.options import TableOptions
 from socium.signals.spec import DataSpec
-from socium.signals.store import SignalStore
 from socium.study_state import runs
 from socium.study_state.spec import assigned, read_spec
 from socium.workflows.backtests.scoring import Span
@@ -81,6 +80,7 @@ def sizes() -> None:
         for case in ((250_000, None), (25_000, url), (250_000, url)):
             with ProcessPoolExecutor(1, spawn) as apart:  # For its own peak of memory.
                 print(apart.submit(at_size, *case).result(), flush=True)
+    print("\nTargets: 2 GB, and calls that do not grow with households.")
 
 
 def rows_of(name: str) -> list[dict[str, str]]:
@@ -90,10 +90,7 @@ def rows_of(name: str) -> list[dict[str, str]]:
 
 def add_sources(home: Home) -> None:
     def add(source: str, file: Any, **options: Any) -> None:
-        if source in SignalStore(home).names():
-            return
         if isinstance(rows := file, list):
-            home.path.mkdir(parents=True, exist_ok=True)
             with (file := home.path / f"{source}.csv").open("w", newline="") as written:
                 csv.writer(written).writerows(rows)
         importing.import_file(home, file, source, TableOptions(**options))
@@ -196,6 +193,7 @@ def main() -> None:
         nowcast(home, "rule", by_rule(drivers))
         register(home, "base", None, {}, backend="embedded", model="google/flan-t5-base")
         nowcast(home, "flan-t5-base", by_flan())
+    print("\nTarget: a lower MAE than persistence in the later months.")
 
 
 if __name__ == "__main__":

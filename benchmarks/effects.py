@@ -79,7 +79,7 @@ def main() -> None:
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         covered, paired = pool.map(coverage, COVERED), pool.map(pairing, CLASSICS)
         print("| Model | Endpoint | Effect | Covered | Pairing |\n|---|---|---|---|---|")
-        print(*covered, sep="\n")
+        print(*covered, "\nTarget: 93% to 97% covered.", sep="\n")
         print("\n| Example | Endpoint | Effect | Pairing |\n|---|---|---|---|")
         print(*paired, sep="\n")
 

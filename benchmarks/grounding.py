@@ -103,8 +103,10 @@ def main() -> None:
             )
         if imported(home, "anes", "anes/anes2020", preset="anes", weight_column="weight_pre"):
             compare(home, "anes", ANES, 3000)
+        print("\nTarget: at most half the model's error, and within 0.005 of the regression's.")
         if has_ces:
             coverage(home)
+            print("\nTarget: corrected intervals that hold 93% to 97% of the time.")
 
 
 if __name__ == "__main__":

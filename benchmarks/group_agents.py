@@ -138,8 +138,7 @@ def show(title: str, methods: dict[str, list[CurveScore]], rival: str) -> None:
 
 def measure(home: Home, opening_day: int, with_model: bool) -> None:
     known, unseen = halves(opening_day)
-    if (name := f"fit-{opening_day}") not in Tree(home).names():
-        editing.create(home, name, study(known[0]), "person")
+    name = editing.create(home, f"fit-{opening_day}", study(known[0]), "person").ref
     simulation = Tree(home).open(name)[1].run.simulation
 
     def settings(point: Floats) -> dict[str, float]:
@@ -183,6 +182,7 @@ def main() -> None:
         # Some deaths became known only a day later, so each day is tried as the opening one.
         measure(home, 0, with_model=False)
         measure(home, 1, with_model=True)
+    print("\nTarget: a lower MAPE than the power law's. As published, on other events: 16.48%.")
 
 
 if __name__ == "__main__":

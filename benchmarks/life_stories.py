@@ -140,9 +140,8 @@ def regressions(home: Home, size: int) -> ScoredSet:
     """On everyone. That needs no model, so these studies are drawn and never run."""
     designs = {}
     for kind in reversed(KINDS):
-        if (name := f"{kind}-everyone") not in Tree(home).names():
-            spec = assigned(study(kind, size), {"population.replace": False})
-            editing.create(home, name, spec, "person")
+        spec = assigned(study(kind, size), {"population.replace": False})
+        name = editing.create(home, f"{kind}-everyone", spec, "person").ref
         version = Tree(home).open(name)[1]
         roster, persons = version.roster, Persons(version.roster)
         fields = [roster.field(field).take(persons.rows) for field in version.known_fields]
@@ -171,8 +170,7 @@ def main() -> None:
         return
     with a_home() as home:
         register(home, "base", None, {}, backend="embedded", model=MODEL)
-        if "gss" not in Pools(home).names():
-            import_panel(home)
+        import_panel(home)
         show(regressions(home, Pools(home).open("gss").info.rows))
         for kind in KINDS:
             finish(home, kind, study(kind, PEOPLE))
@@ -183,6 +181,7 @@ def main() -> None:
             show(own)
         [section] = sections(found)
         print("", *map(" | ".join, section.tables[1].rows), "", *section.findings, sep="\n")
+        print("As published, from interviews of other people: a normalised accuracy of 0.85.")
 
 
 if __name__ == "__main__":

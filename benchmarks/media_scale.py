@@ -68,6 +68,7 @@ def main() -> None:
     print("|---" * 8 + "|", flush=True)
     for case in CASES:  # Each in a process of its own, for its peak of memory.
         subprocess.run([sys.executable, __file__, json.dumps(case)], check=True)
+    print("\nTargets: a ratio of 5 at most, 4 GB, and time that is linear in follows.")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from typing import Any
 
 from socium.home.folder import Home
 from socium.population.importing import import_file
-from socium.population.pools import Pools
 from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
 from socium.workflows.validation.validating import Validated, validate
@@ -35,7 +34,7 @@ def imported(home: Home, name: str, file: str, **options: Any) -> bool:
     """False, with a word on it, if the file is absent."""
     if not (path := DATA / f"{file}.csv.gz").exists():
         print(f"Skipped {name}: there is no {path}.")
-    elif name not in Pools(home).names():
+    else:
         import_file(home, path, name, codebook=DATA / f"{file}.codebook.json", **options)
     return path.exists()
 

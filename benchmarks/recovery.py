@@ -74,6 +74,7 @@ def main() -> None:
                     f"{values.mean():.3g} | {values.std(ddof=1):.2g} | {held.sum():.0f} of {TRIALS}"
                 )
                 print(f"| {case} | {name} | {own[0]} | {figures} |", flush=True)
+    print("\nTarget: ranges that hold the truth 95 times in 100.")
 
 
 if __name__ == "__main__":

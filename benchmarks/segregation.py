@@ -111,7 +111,6 @@ def main() -> None:
         print(f"Skipped: there is no {FILE}.")
         return
     with a_home() as home:
-        home.path.mkdir(parents=True, exist_ok=True)
         town = towns(home.path)
         thresholds = calibrated(ran(home, "south-best", town["south"], {}))
         print(f"Thresholds, from the south half: {thresholds}", flush=True)
@@ -141,6 +140,7 @@ def main() -> None:
         show("The whole city", ruled | modelled)
         for name, version in modelled.items():
             show_answers(name, version)
+    print("\nA rule should come nearer to the counts than no moves does, in indices and tracts.")
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ def main() -> None:
             show(home, name)
         finish(home, "news-reference", spec_of(home, "news:reference"))
         show(home, "news")
+    print("\nSocioVerse's best NRMSE and KL: spending 0.026 and 0.016, news 0.055 and 0.113.")
 
 
 if __name__ == "__main__":

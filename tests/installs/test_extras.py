@@ -67,7 +67,8 @@ def test_a_policy_is_trained_a_result_analysed_and_its_table_read_back(full, hom
     screen = ["--method=morris", "--samples=8", "--replicates=1"]
     varied = ["--vary=threshold=0.2:0.6", "--vary=density=0.6:0.9"]
     assert "threshold" in json.dumps(full.socium(home, "sensitivity", "town", *varied, *screen))
-    assert len(full.socium(home, "study", "train", "town", "--episodes=2")["rewards"]) == 2
+    trained = full.socium(home, "study", "train", "town", "--episodes=2")
+    assert len(trained["rewards"]) == 3  # The first is at random.
     assert full.socium(home, "run", "town", "--yes")["state"] == "done"
     for file in ("agents.sav", "agents.dta"):
         full.socium(home, "export", "town", "--table=roster", "--out", file)

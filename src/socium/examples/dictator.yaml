@@ -35,9 +35,9 @@ study:
       - set:
           earned: earned + (10 - gift if divides else sum(gift, among=pair))
     measures:
-      gift: {of: gift, label: "Mean gift, in dollars"}
+      gift: {of: gift, label: Mean gift (dollars)}
       nothing: {of: gift == 0, where: acted, label: Share who give nothing}
-      earned: {of: earned, label: "Mean earnings so far, in dollars"}
+      earned: {of: earned, label: Mean earnings so far (dollars)}
     reward: "-otherwise(gift, 0)"
   run: {steps: 5, replicates: 10}
 branch:

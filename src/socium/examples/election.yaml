@@ -38,6 +38,7 @@ study:
       swing: 0.5
       vote: {question: next_time, democrat: Joe Biden, republican: Donald Trump}
       previous: {question: last_time, democrat: Hillary Clinton, republican: Donald Trump}
+  plan: {measures: ["next_time: Joe Biden"]}
   run: {steps: 1}
 needs:
   ces2022: >-
@@ -67,6 +68,7 @@ variants:
       - id: next_time
         text: Whom will you vote for in the presidential election of 2024?
         options: [Kamala Harris, Donald Trump]
+    plan.measures: ["next_time: Kamala Harris"]
     behavior.prior.pool: ces2022
     behavior.prior.questions:
       last_time: presvote20post

@@ -35,6 +35,7 @@ study:
       year: 2024
       state: group
       vote: {question: prediction, democrat: The Democrat, republican: The Republican}
+  plan: {measures: [prediction]}
   run: {steps: 27, replicates: 2}
 variants:
   model:

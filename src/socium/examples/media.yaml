@@ -15,6 +15,7 @@ study:
       - {id: rumour, text: Ambulances will have to pay the new driving charge too., seeds: 3}
   behavior: {kind: llm, model: embedded, persona: [age_group, party], history: 1, orders: 1}
   data: {start: 2024-03-04, step: half-day}
+  plan: {measures: [rumour_belief, rumour_shared, attitude]}
   run: {steps: 14}
 branch:
   at: 4

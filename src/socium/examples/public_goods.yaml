@@ -44,7 +44,7 @@ study:
           earned: >-
             earned + 20 - gave + multiple * mean(gave, among=team) - fine * max(0, theirs - gave)
     measures:
-      given: {of: gave, label: "Mean contribution, of 20"}
+      given: {of: gave, label: Mean contribution (of 20)}
       earned: {of: earned, label: Mean points so far}
     reward: earned - before(earned)
   run: {steps: 10, replicates: 10}

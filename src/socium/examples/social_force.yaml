@@ -4,6 +4,7 @@ study:
   question: How much does a narrower exit slow an evacuation?
   population: {size: 60}
   scenario: {kind: social_force}
+  plan: {measures: [time, evacuated]}
   run: {steps: 300, replicates: 5}
 branch:
   at: 50

@@ -49,9 +49,9 @@ study:
           earned: earned + (10 - sent + returned if sender else multiple * sent - returned)
           trust: trust + learning * (returned - sent) / 10
     measures:
-      sent: {of: "mean(sent, each=pair)", label: "Mean sum sent, in dollars"}
-      returned: {of: "mean(returned, each=pair)", label: "Mean sum returned, in dollars"}
-      earned: {of: earned, label: "Mean earnings so far, in dollars"}
+      sent: {of: "mean(sent, each=pair)", label: Mean sum sent (dollars)}
+      returned: {of: "mean(returned, each=pair)", label: Mean sum returned (dollars)}
+      earned: {of: earned, label: Mean earnings so far (dollars)}
   run: {steps: 10, replicates: 10}
 branch:
   at: 2
