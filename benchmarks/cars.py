@@ -7,7 +7,6 @@ CARS_MODEL=0, the 270 calls to flan-t5-base are left out.
 import itertools
 import os
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -52,11 +51,7 @@ TARGETS = [
 ]
 
 
-def changed(spec: dict[str, Any], paths: dict[str, Any]) -> dict[str, Any]:
-    return assigned(deepcopy(spec), paths)
-
-
-RULE = changed(
+RULE = assigned(
     example("cars:germany").study,
     {
         **{f"scenario.{name}": value for name, value in SETTLED.items()},
@@ -64,7 +59,7 @@ RULE = changed(
     },
 )
 # The model's shares are tied to nothing, so the backtest anchors them. 2022 trains that anchor.
-MODEL = changed(
+MODEL = assigned(
     RULE,
     {
         "behavior": {"kind": "llm", "model": "base", "orders": 2},
@@ -140,7 +135,7 @@ def backtest(home: Home, name: str, spec: dict[str, Any]) -> None:
 
 def branch(home: Home, name: str, spec: dict[str, Any]) -> None:
     """Private buyers keep their subsidy through 2024."""
-    spec = changed(spec, {"data.start": "2022-01-10", "run.steps": 36, "validation": None})
+    spec = assigned(spec, {"data.start": "2022-01-10", "run.steps": 36, "validation": None})
     finish(home, name, spec)
     if len(Tree(home).nodes(name)) == 1:
         editing.branch(home, f"{name}@v1", 24, KEEP, "person")
@@ -179,14 +174,14 @@ def main() -> None:
         low, high = settle(home)
         backtest(home, "rule", RULE)
         blind = {"scenario.sensitivity": 0, "validation.backtest.targets": TARGETS[:2]}
-        backtest(home, "blind", changed(RULE, blind))
+        backtest(home, "blind", assigned(RULE, blind))
         for name, change in {
             "kept": {},
             "kept-low": {"scenario.sensitivity": low},
             "kept-high": {"scenario.sensitivity": high},
             "kept-alone": {"scenario.peers": 0},
         }.items():
-            branch(home, name, changed(RULE, change))
+            branch(home, name, assigned(RULE, change))
         checked = {"backtest": {"targets": TARGETS[:1], "check": True}}
         found = validate(home, "rule@v1", checked).backtest
         print(f"Scrambling the future changes an origin: {found and found.leaks}.\n")

@@ -33,7 +33,7 @@ def hindsight(version: Version) -> list[str]:
         elif (end := _day_after(month)) > days[0]:
             described = f"the {name} ({verb} {periods.in_words(month)})"
             (later if end > days[-1] else partly).append(described)
-    span = f"{periods.day_in_words(days[0])} to {periods.day_in_words(days[-1])}"
+    span = " to ".join(map(periods.day_in_words, sorted({days[0], days[-1]})))
     warnings = []
     if later:
         every = " all" if len(later) > 2 else ""

@@ -38,7 +38,8 @@ def ways_in_words(version: Version, behavior: LlmSpec) -> list[str]:
             "They share its replies, and each takes its own draw."
         )
     if behavior.history:
-        lines.append(f"Agents recall what they saw and did in the last {behavior.history} steps.")
+        steps = f"{behavior.history} steps" if behavior.history > 1 else "step"
+        lines.append(f"Agents recall what they saw and did in the last {steps}.")
     if behavior.tell_rule:
         lines.append("Prompts dictate the scenario's rule, so this tests whether a model obeys it.")
     if behavior.reasoning:

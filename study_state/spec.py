@@ -62,6 +62,10 @@ class Plan(Section):
         is_own = end.measure.name in self.measures and end.over in end.measure.over
         return is_own or end.name in self.measures
 
+    def leading(self, ends: list[Endpoint]) -> list[Endpoint]:
+        """Those that it covers, or all if it covers none."""
+        return [end for end in ends if self.covers(end)] or ends
+
     def in_words(self) -> list[str]:
         """All but its hypothesis and measures."""
         return [
@@ -182,6 +186,7 @@ def value_at(data: Any, path: str) -> Any:
 
 def assigned(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     SPEC.check(changes, "The change")
+    data = copy.deepcopy(data)
     # A new kind has other keys, so it empties its section before the rest are set.
     for path, value in sorted(changes.items(), key=lambda change: not change[0].endswith(".kind")):
         _assign(data, path, copy.deepcopy(value))

@@ -47,6 +47,7 @@ class Desk:
     def blob(self, key: str) -> bytes:
         if key not in self._blobs:
             raise SociumError("A worker asked for a file that is no part of this version.")
+        self._check_still_portable()
         return self.version.home.blobs.get(key)
 
     def next_step(self, replicate: int) -> int:
@@ -58,7 +59,12 @@ class Desk:
         return self._panels[run].record(replicate, step)
 
     def read(self, run: str, replicate: int, step: int, name: step_files.Name) -> bytes:
+        self._check_still_portable()
         return self._panels[run].read(replicate, step, name)
+
+    def _check_still_portable(self) -> None:
+        """The pool may have been restricted since the run began."""
+        check_portable(Version(self.version.home, self.version.key, self.version.manifest))
 
     def store(self, steps: Sequence[Encoded]) -> None:
         """A worker that was taken for dead may send what another has sent since."""

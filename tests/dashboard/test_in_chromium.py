@@ -32,6 +32,7 @@ def test_approve_watch_compare_and_roll_back(home, people, server, tmp_path, mon
 
     expect.set_options(timeout=90_000)
     desktop, server.delay, results, faults = Desktop(tmp_path, monkeypatch), 0.2, [], []
+    fetched = []
 
     async def conversation(ai):
         async def call(tool, **arguments):
@@ -41,6 +42,7 @@ def test_approve_watch_compare_and_roll_back(home, people, server, tmp_path, mon
         async with chromium() as page:
             page.set_default_timeout(90_000)
             page.on("pageerror", faults.append)
+            page.on("request", lambda request: fetched.append(request.url))
             page.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
             heading, state = page.locator("h1:visible"), page.locator("#state")
             await call("create_study", name="fair", spec=asking(size=300, steps=3))
@@ -61,6 +63,8 @@ def test_approve_watch_compare_and_roll_back(home, people, server, tmp_path, mon
             await call("start_run", study="fair")
             await expect(state).to_have_text("done")
             await expect(page.locator("main figure svg").first).to_be_visible()
+            while not any(url.endswith("/v1/agents") for url in fetched):  # With no click.
+                await page.wait_for_event("request")
 
             change = {"broadcast": "The fair is free.", "to": {"town": "South"}}
             await call("branch_study", study="fair@v1", at=1, **change)

@@ -13,7 +13,7 @@ from socium.workflows.results import compare
 from socium.workflows.tracing import trace
 
 from support.signals import HEADER, store
-from support.studies import approve, asking, run_branch, run_new, town
+from support.studies import approve, asking, finish, run_branch, run_new, town
 
 
 def test_a_run_is_watched_cancelled_and_resumed(home, visitor, people, server):
@@ -142,3 +142,15 @@ def test_a_series_is_shown_as_it_stood(home, visitor):
     text = visitor.get("/signals/s?as_of=2016-05-20").text
     assert "2016-04 2016-05-06 5 revised 5.5" in text and "2016-05 not yet" in text
     assert "revised" not in visitor.get("/signals/s").text
+
+
+def test_a_finished_version_has_its_slow_tabs_fetched_ahead(home, visitor):
+    def ahead(path):
+        return [own["href"] for _, own in visitor.get(path).elements if "data-ahead" in own]
+
+    editing.create(home, "study", town(), "person")
+    assert ahead("/studies/study/v1") == []
+    finish(home, "study")
+    results, views, agents = (f"/studies/study/v1/{tab}" for tab in ("results", "views", "agents"))
+    assert ahead("/studies/study/v1") == [results, views, agents]
+    assert ahead(results) == [views, agents]

@@ -85,7 +85,7 @@ def test_a_models_answers_become_totals_that_it_reads_the_next_day(home, server,
 
 def test_scrambling_the_days_to_be_predicted_changes_no_prompt_or_step(home, server, campus):
     server.says = a_form
-    asking = assigned(json.loads(json.dumps(campus)), {"scenario.answers": "form"})
+    asking = assigned(campus, {"scenario.answers": "form"})
     for kind, spec in {"rule": campus, "llm": asking | {"behavior": MODEL}}.items():
         found = []
         for name, views in {"real": VIEWS, "scrambled": [7_001, 90_210, 3, 55_555]}.items():

@@ -1,5 +1,4 @@
 import json
-from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -276,7 +275,7 @@ def test_other_versions_stand_beside_it_with_paired_differences(home, model, tmp
 )
 def test_a_study_whose_agents_know_the_answer_is_refused(home, model, changes):
     with pytest.raises(SociumError, match=r"scored on what they were|from these same people"):
-        editing.create(home, "study", assigned(deepcopy(survey()), changes), "person")
+        editing.create(home, "study", assigned(survey(), changes), "person")
 
 
 def test_a_later_reading_is_refused_too_and_so_is_a_version_beside_it(home, model):

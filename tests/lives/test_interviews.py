@@ -13,6 +13,7 @@ from socium.scenarios.interview.spec import Script
 from socium.schema import parse
 from socium.study_state import checkpoints, editing, errands, runs
 from socium.workflows.lives.interviewing import Interview, interview, read_script
+from socium.workflows.results import compare
 from socium.workflows.tables import parts_of
 
 from support.lives import approving, remembering
@@ -215,3 +216,12 @@ def test_an_interview_at_a_terminal(home, write, curious):
         screen.wait_for("Give the same command to go on.")
         assert screen.exit_code() == 0
     assert said(home) == [("Where do you live?", "By the sea.")]
+
+
+def test_arms_that_differ_only_in_their_words_are_not_called_identical(home, people, server):
+    script = [{"id": "work", "text": "What do you do?", "follow_ups": 0}]
+    server.says = lambda prompt, seed: "I worry." if "News." in prompt else "I farm."
+    arms = [run_new(home, interviews(script)), run_branch(home, "study", 0, broadcast="News.")]
+    found = compare(home, "study@v1", "study@v2")
+    assert transcripts(arms[0]) != transcripts(arms[1])
+    assert {effect.value for effect in found.effects} == {0} and not found.groups[0].identical

@@ -4,11 +4,13 @@ import subprocess
 
 import pytest
 
-from socium.errors import Paused, SociumError
+from socium.errors import Paused, SociumError, Withheld
 from socium.home.allowances import AllowanceSpent
 from socium.home.jobs import AlreadyRunning, Cancelled, Job
+from socium.population.restricting import restrict_pool
 from socium.study_state import editing, runs
 from socium.study_state.cluster.connection import Connection
+from socium.study_state.cluster.desk import Desk, check_portable
 from socium.study_state.cluster.post import Letter
 from socium.study_state.listening import Listener
 from socium.study_state.tree import Tree
@@ -208,3 +210,18 @@ def test_what_is_no_schedulers_address_is_refused(home, address):
     with pytest.raises(SociumError, match="is no scheduler"):
         runs.run(home, "far", cluster=address)
     assert runs.status(home, "far").state == "not started"
+
+
+def test_no_row_goes_to_a_worker_once_its_pool_is_restricted(home, people):
+    version = run_new(home, town(population={"pool": "people", "size": 400}))
+    desk, roster = Desk(version, None, Listener()), version.manifest.assets["roster"]
+    step = home.run_folder(version.key).name, 0, 0, "panel.parquet"
+    assert desk.blob(roster) and desk.read(*step)
+    restrict_pool(home, "people", 10)
+    for hand_over in (
+        lambda: desk.blob(roster),
+        lambda: desk.read(*step),
+        lambda: check_portable(Tree(home).open("study")[1]),
+    ):
+        with pytest.raises(Withheld, match="stay on this computer"):
+            hand_over()

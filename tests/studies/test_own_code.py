@@ -12,6 +12,7 @@ from socium.study_state.tree import Tree
 from socium.workflows.checking import check
 from socium.workflows.results import compare
 
+from support.looking import looked_at, view_of
 from support.studies import finish, run_branch, run_new, socium, town, whole_panel
 
 MANUAL = (Path(__file__).parents[2] / "docs/own-code.md").read_text("utf-8")
@@ -83,6 +84,8 @@ def test_the_manuals_scenario_is_checked_run_and_branched_from_the_command_line(
     )
     socium(home, "run", "bikes", "--yes")
     assert compare(home, "bikes@v1", "bikes@v2").endpoints[0].low > 0
+    page, still = looked_at(view_of(home, "world", "bikes@v2"))
+    assert still.figures and "cycles" in page.text
 
 
 @pytest.mark.slow

@@ -105,3 +105,10 @@ def test_a_notebook_shows_pools_draws_and_signals(home, people, write):
     readings = signals.get("bls-2016", "unemployment", as_of="2016-10-01")
     assert readings.values[-1].period in shown(readings).all("svg")[0]["aria-label"]
     assert people._repr_html_() is None
+
+
+def test_a_flat_line_is_read_at_its_own_level():
+    points = [
+        Point(measure="m", step=n, share=False, value=0.75, low=None, high=None) for n in (0, 1)
+    ]
+    assert {"0.6", "0.8"} <= {*texts(charts.trajectories({"v1": points}, "Flat", [], []))}

@@ -172,7 +172,7 @@ class _OverPeople(_Pairing):
                 before,
                 before if self._share(step) else outcomes(self.runs[1], replicates, step),
             )
-            self._compare_withheld(step, members)
+            self._compare_unmeasured(step, members)
             sampled = [sampled_traces(run, replicates, step) for run in self.runs]
             for measure in self.measures:
                 traces = [own.get(measure.name, []) for own in sampled]
@@ -218,13 +218,15 @@ class _OverPeople(_Pairing):
     def endpoints(self, effects: Sequence[Effect]) -> list[Effect]:
         return [effect for effect in effects if effect.step == self.steps - 1]
 
-    def _compare_withheld(self, step: int, members: Sequence[dict[str, Member]]) -> None:
-        """Runs can differ in a measure that is not shown, and must not be called identical."""
+    def _compare_unmeasured(self, step: int, members: Sequence[dict[str, Member]]) -> None:
+        """Runs that differ only in their words, or in a withheld measure, are not identical."""
+        for replicate in range(self.replicates):
+            ours, theirs = (run.panel.record(replicate, step).digest for run in self.runs)
+            self.identical[EVERYONE] &= ours == theirs
         if not (self.subgroups.paired and self.runs[0].simulation.roster.min_cell):
             return
         for replicate, own in enumerate(members):
             arms = [run.after(replicate, step) for run in self.runs]
-            self.identical[EVERYONE] &= _equal(*arms)
             for group, member in own.items():
                 self.identical[group] &= _equal(*(subgroup(s, a, member(s.ids)) for s, a in arms))
 

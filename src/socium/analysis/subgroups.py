@@ -91,8 +91,10 @@ class Subgroups:
         return {}
 
     def label(self, name: str) -> str:
-        acted = any(own.simulation.interventions[index].do for own, index in self.unshared)
-        said = ("Acted on", "Not acted on") if acted else ("Heard the broadcast", "Did not hear it")
+        changes = [own.simulation.interventions[index] for own, index in self.unshared]
+        what = "broadcast" if any(change.broadcast for change in changes) else "message"
+        said = f"Heard the {what}", "Did not hear it"
+        said = ("Acted on", "Not acted on") if any(change.do for change in changes) else said
         return {EVERYONE: "All agents", REACHED: said[0], NOT_REACHED: said[1]}.get(name, name)
 
     def _reached(self, replicate: int) -> dict[str, Member]:

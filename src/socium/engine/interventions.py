@@ -14,7 +14,7 @@ from socium.schema import Section
 from socium.signals.bundle import Briefing, Bundle, Signal
 from socium.signals.periods import span
 from socium.tables import filters
-from socium.tables.columns import Codes
+from socium.tables.columns import Codes, as_text
 
 
 class Intervention(Section):
@@ -87,7 +87,7 @@ class Intervention(Section):
         who = f"agents whose {filters.in_words(self.to)}" if self.to else "all agents"
         if self.count or self.share < 1:
             who = f"a random {self.count or f'{100 * self.share:g}%'} of {who}"
-        parts = [f"set {name} to {value}" for name, value in self.set.items()]
+        parts = [f"set {name} to {_said(value)}" for name, value in self.set.items()]
         parts += [f"show {name} as {value:g}" for name, value in self.signals.items()]
         if self.do == "change":  # That of a custom model, whose arguments are expressions.
             values = " and ".join(f"{name} to {value}" for name, value in self.args.items())
@@ -101,6 +101,12 @@ class Intervention(Section):
         if self.until is None and len(parts) == len(self.set) + len(self.signals):
             when = f"From step {self.at} on"
         return f"{when}, {', and '.join(parts)}"
+
+
+def _said(value: object) -> str:
+    if isinstance(value, dict):
+        return f"({', '.join(f'{name} {_said(own)}' for name, own in value.items())})"
+    return as_text(value) if isinstance(value, bool) else str(value)
 
 
 def in_order(schedule: Sequence[Intervention]) -> list[tuple[int, Intervention]]:

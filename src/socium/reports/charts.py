@@ -42,10 +42,8 @@ def trajectories(
     steps = max(row["step"] for row in rows) + 1
     base = chart_of(rows).encode(step_axis(steps, days), colour_by("arm", arms, [BLUE, ORANGE]))
     axis = percent_axis() if rows[0]["share"] else alt.Axis(tickCount=5)
-    y, low = (
-        alt.Y(field, title=None, scale=alt.Scale(zero=False), axis=axis)
-        for field in ("value:Q", "low:Q")
-    )
+    scale = _around([row[key] for row in rows for key in ("value", "low", "high")])
+    y, low = (alt.Y(field, title=None, scale=scale, axis=axis) for field in ("value:Q", "low:Q"))
     band = base.mark_area(opacity=0.14).encode(low, y2="high:Q")
     # The first arm is drawn last, so that it shows where the arms coincide.
     lines = [
@@ -76,7 +74,7 @@ def effects(
     base = chart_of(rows).encode(
         step_axis(found[-1].step + 1, days), colour_by("group", groups.values(), [INK, GREEN, GREY])
     )
-    y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format="~f"))
+    y = alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=5, format=",~f"))
     spread = base.mark_rule(strokeWidth=1.8) if few else base.mark_area(opacity=0.14)
     layers = [
         chart_of([{"value": 0}]).mark_rule(color=GREY).encode(y),
@@ -162,8 +160,10 @@ def model_against_people(shares: Sequence[Share], title: str) -> str:
     return estimates(rows, title, percent=True)
 
 
-def fit(found: Sequence[FitRow]) -> str:
-    sides = {"Target (tick)": "target", "Agents": "achieved", "Pool": "pool"}
+def fit(found: Sequence[FitRow], has_pool: bool = True) -> str:
+    sides = {"Target (tick)": "target", "Agents": "achieved"} | (
+        {"Pool": "pool"} if has_pool else {}
+    )
     rows = [
         {"row": _row_name(row.variable, row.level), "what": what, "value": getattr(row, side)}
         for row in found
@@ -174,9 +174,9 @@ def fit(found: Sequence[FitRow]) -> str:
         row_axis(),
         colour_by("what", sides, [INK, BLUE, GREY]),
     )
-    target, agents, pool = (only(base, "what", side) for side in sides)
+    target, agents, *pool = (only(base, "what", side) for side in sides)
     layers = [
-        pool.mark_point(filled=True, size=45, opacity=1),
+        *(own.mark_point(filled=True, size=45, opacity=1) for own in pool),
         agents.mark_point(filled=True, size=70, opacity=1),
         target.mark_tick(thickness=1.5, size=15, opacity=1),
     ]
@@ -188,12 +188,19 @@ def fit(found: Sequence[FitRow]) -> str:
 def periods(values: Mapping[str, float | None], title: str) -> str:
     """A published series, with its periods in order and evenly spaced."""
     rows = [{"step": n, "value": value} for n, value in enumerate(values.values())]
-    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=5))
+    y = alt.Y("value:Q", title=None, scale=_around([*values.values()]), axis=alt.Axis(tickCount=5))
     base = chart_of(rows).encode(step_axis(len(rows), [*values]), y)
     line = base.mark_line(point={"color": BLUE} if len(rows) <= MOST_POINTS else False, color=BLUE)
     named = [{"period": period, "value": value} for period, value in values.items()]
     about = told(named[:1] + named[1:][-1:], ("period",))
     return svg_of(alt.layer(line), title, HEIGHT, about=about)
+
+
+def _around(values: Sequence[float | None]) -> alt.Scale:
+    """A flat line needs a range, or its one tick is rounded to a whole number."""
+    if len(known := {*values} - {None}) == 1 and (level := known.pop()):
+        return alt.Scale(domain=sorted([0, level]), nice=True)
+    return alt.Scale(zero=False)
 
 
 def _scaled(estimate: Estimate, factor: float) -> dict[str, Any]:
@@ -261,7 +268,7 @@ def _marks(starts: Sequence[int]) -> list[alt.Chart]:
         chart_of([{"step": step - 0.5} for step in steps]).encode(x="step:Q")
         for steps in (starts, starts[:1])
     )
-    label = first.mark_text(text="intervention" + "s" * (len(starts) > 1), dy=-7, color=SOFT)
+    label = first.mark_text(text="intervention" + "s" * (len(starts) > 1), dy=-13, color=SOFT)
     return [lines.mark_rule(color=GREY, strokeDash=[4, 3]), label.encode(y=alt.value(0))]
 
 

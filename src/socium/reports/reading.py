@@ -104,12 +104,11 @@ def read(
             f"No version has the steps that {node.ref} adds without its interventions, so no "
             "effect is given. Extend the control too, and set this against it."
         )
-    findings = wording.findings(
-        endpoints(measures), own, comparison, not version.scenario.interacting
-    )
+    leading = version.spec.plan.leading(endpoints(measures))
+    findings = wording.findings(leading, own, comparison, not version.scenario.interacting)
     if own.contrasts and not comparison:
         findings = experiments.findings(own.contrasts) + findings * bool(version.spec.plan.measures)
-    warnings += _doubts(version, own, comparison, endpoints(measures))
+    warnings += _doubts(version, own, comparison, leading)
     ends = endpoints(known if version.scenario.interacting else measures)
     parts = sections(scored) if scored else []
     # They lead, unless the page is about an effect.

@@ -51,7 +51,7 @@ def difference(point: Point, value: float | None) -> str:
     """In percentage points for a share, and else in the measure's own unit."""
     if value is None:
         return "undefined"
-    text = f"{100 * abs(value):.1f}" if point.share else _number(abs(value), point)
+    text = f"{100 * abs(value):.{_decimals(point)}f}" if point.share else _number(abs(value), point)
     return text if set(text) <= set("0.") else ("+" if value > 0 else "\N{MINUS SIGN}") + text
 
 
@@ -105,10 +105,8 @@ def findings(
         if len(shown) < len(together):
             said += f" Those are the {len(shown)} largest shares of {len(together)}."
         sentences.append(f'"{topic}" {said}' if topic and len(ends) > 1 else said)
-    if rest := [together[0].measure.topic or together[0].name for together in topics.values()][
-        MOST_TOPICS:
-    ]:
-        sentences.append(f"The tables also give {listed(rest)}.")
+    if rest := [together[0].name for together in topics.values()][MOST_TOPICS:]:
+        sentences.append(f"The tables also give {listed(map(repr, rest))}.")
     if comparison and not aimed and ends and NOT_REACHED in effects_on(comparison, ends[0]):
         apart = (effects_on(comparison, ends[0])[group] for group in (REACHED, NOT_REACHED))
         if all(effect.value is not None for effect in apart):
@@ -166,10 +164,13 @@ def _effect(ends: Sequence[Endpoint], comparison: Comparison, aimed: bool) -> st
     only_added = comparison.exact and all(change.before is None for change in comparison.changes)
     control = "without the intervention" if only_added else f"in {comparison.a_called}"
     unit = " percentage points" if effect.share else ""
+    interval = _bracketed(effect, difference_interval(effect), first=True)
+    if not aimed and effect.low is None and effect.value is not None and effect.units > 1:
+        interval = f"in each of {effect.units} replicates"
     sentence = (
         f"{who} {_subject(ends[0])} {verb} {level(effect, effect.b)}, against "
         f"{level(effect, effect.a)} {control}: {difference(effect, effect.value)}{unit} "
-        f"{_bracketed(effect, difference_interval(effect), first=True)}."
+        f"{interval}."
     )
     if effect.low is not None and spans_zero(effect):
         sentence += " That cannot be told from no effect."
@@ -202,11 +203,27 @@ def _lowered(label: str) -> str:
     return label[:1].lower() + label[1:]
 
 
+def _decimals(effect: Point) -> int:
+    """Of percentage points: one, or two where that would make the bounds of an interval equal."""
+    if effect.low is None or effect.high is None or effect.low == effect.high:
+        return 1
+    return 1 + (round(100 * effect.low, 1) == round(100 * effect.high, 1))
+
+
 def _number(value: float | None, estimate: Estimate) -> str:
-    """To two digits of its interval's width, or else to four of its own."""
+    """To two digits of its interval's width, or else to four of its own.
+
+    An effect that is below the sixth digit of its levels shows as nought.
+    """
     if value is None:
         return "undefined"
     width = (estimate.high or 0) - (estimate.low or 0)
     if not width > 0:
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 8):.4g}"
-    return f"{value:,.{min(8, max(0, 1 - math.floor(math.log10(width))))}f}"
+        return signed(f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 8):z.4g}")
+    size = max(abs(estimate.a or 0), abs(estimate.b or 0)) if isinstance(estimate, Effect) else 0
+    decimals = 1 - math.floor(math.log10(max(width, size / 10**4)))
+    return signed(f"{value:z,.{min(8, max(0, decimals))}f}")
+
+
+def signed(number: str) -> str:
+    return "\N{MINUS SIGN}" + number[1:] if number.startswith("-") else number

@@ -160,3 +160,8 @@ class Bundle(Record):
             )
             for name, steps in cited.items()
         ]
+
+
+def is_made_up(origin: str) -> bool:
+    """Whether a source's own account of its origin says so."""
+    return "made-up" in origin.lower().replace(" ", "-")

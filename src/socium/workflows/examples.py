@@ -59,10 +59,12 @@ def of_name_or_kind(name: str) -> Example:
     return known[name]
 
 
-def create_from_example(home: Home, name: str, which: str, author: Author) -> Edited:
+def create_from_example(
+    home: Home, name: str, which: str, author: Author, make: Callable[..., Edited] = editing.create
+) -> Edited:
     notes = _provided(home, chosen := example(which))
-    created = editing.create(home, name, chosen.study, author, f"From the example {which}")
-    return created.model_copy(update={"notes": notes + created.notes})
+    made = make(home, name, chosen.study, author, f"From the example {which}")
+    return made.model_copy(update={"notes": notes + made.notes})
 
 
 def _provided(home: Home, chosen: Example) -> list[str]:
@@ -126,7 +128,6 @@ def _alias(home: Home, model: str) -> str:
 
 def defined(home: Home, name: str, data: Any, which: str | None = None) -> Edited:
     """The study's version with a spec or an example's, which is made only if it has none."""
-    notes = _provided(home, chosen := example(which)) if which else []
-    data = chosen.study if which else data
-    made = editing.ensure(home, name, data, "person", f"From the example {which}" * bool(which))
-    return made.model_copy(update={"notes": notes + made.notes})
+    if which:
+        return create_from_example(home, name, which, "person", editing.ensure)
+    return editing.ensure(home, name, data, "person")

@@ -39,6 +39,11 @@ def _anchor(value: Any, check: Any) -> Any:
 Period = Annotated[str, BeforeValidator(str), AfterValidator(_period)]
 Anchor = Literal["none", "change", "fitted"] | Annotated[float, Field(ge=0, le=1)]
 Bounds = Annotated[list[float], Field(min_length=2, max_length=2)]
+_ANCHORS: dict[Anchor, str] = {
+    "none": "",
+    "change": ", as changes from the last official value",
+    "fitted": ", anchored on the last official value with fitted weights",
+}
 
 
 class Target(Official):
@@ -93,6 +98,8 @@ class Backtest(Section):
             f"the {releases} of {named}, by mean absolute error beside persistence"
             + f", from {self.start}" * bool(self.start)
             + f", split at {self.split}" * bool(self.split)
-            + f", with anchor {self.anchor}"
+            + _ANCHORS.get(
+                self.anchor, f", with a weight of {self.anchor} on the last official value"
+            )
             + f", fitting {listed(self.fit)} at each origin" * bool(self.fit)
         )

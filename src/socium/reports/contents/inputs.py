@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from socium.analysis.replies import Steadiness
+from socium.errors import listed
 from socium.llm.models import ModelPin
 from socium.reports import calibration, wording
 from socium.reports.contents.model import Model, settings
@@ -17,6 +18,7 @@ from socium.reports.formats.blocks import (
     note,
     table,
 )
+from socium.signals.bundle import is_made_up
 from socium.signals.provider import Grade
 from socium.study_state import ledger
 from socium.study_state.versions import Version
@@ -46,6 +48,13 @@ def sources(version: Version) -> list[Block]:
     grades = dict.fromkeys(GRADES[own.grade] for own in version.bundle.sources)
     headings = ["Source", "Gives", "Origin", "Collected to", "Grade"]
     return [table("Data sources", headings, rows), note(" ".join(grades))]
+
+
+def made_up(version: Version) -> list[str]:
+    """A warning, if its people or its signals are."""
+    names = [f"the pool {own.name}" for own in version.draw.pools if own.synthetic]
+    names += [f"the source {own.name}" for own in version.bundle.sources if is_made_up(own.origin)]
+    return [f"It rests on made-up data, so it shows nothing real: {listed(names)}."] * bool(names)
 
 
 def synthetic_share(version: Version) -> str:
@@ -163,15 +172,20 @@ def _margins(version: Version) -> list[Block]:
     lacking = [[gap.cell, wording.percent(gap.share, 4)] for gap in gaps[:MOST_GAPS]]
     if rest := gaps[MOST_GAPS:]:
         lacking.append([f"{len(rest):,} more", wording.percent(sum(g.share for g in rest), 4)])
+    has_pool = bool(version.draw.pool)
+    sides = {"Pool": "pool", "Target": "target", "Agents": "achieved"}
+    sides = {name: side for name, side in sides.items() if has_pool or side != "pool"}
     shares = [
-        [r.variable, r.level, *(wording.percent(own, 2) for own in (r.pool, r.target, r.achieved))]
+        [r.variable, r.level, *(wording.percent(getattr(r, side), 2) for side in sides.values())]
         for r in rows
     ]
     return [
-        Figure([charts.fit(charted)] if charted else [], "The agents against their targets."),
+        Figure(
+            [charts.fit(charted, has_pool)] if charted else [], "The agents against their targets."
+        ),
         table(
             "Target against achieved, for every level",
-            ["Variable", "Level", "Pool", "Target", "Agents"],
+            ["Variable", "Level", *sides],
             shares,
             2,
             "folded",

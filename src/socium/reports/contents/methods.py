@@ -78,6 +78,7 @@ def population(version: Version) -> Paragraph:
         f"{reuse}, and the effective sample size is {draw.effective_size or 0:,.0f}. Of the "
         f"agents, {synthetic} {'is' if draw.synthetic < 2 else 'are'} synthetic."
     )
+    rest = [own for own in rest if own != "Nobody is drawn twice."]
     rest = [counts if own.startswith("People drawn more") else own for own in rest]
     rest = [re.sub("^Raked to", "Weights are raked to", own) for own in rest]
     lead = f"The population is {first}" if first[:1].isdigit() else first
@@ -146,7 +147,7 @@ def comparison(version: Version, control: Version, called: str) -> list[str]:
 
 def measures(version: Version) -> list[str]:
     spec, known = version.spec, version.run.simulation.scenario_at(0).measures()
-    ends = endpoints([measure for measure in known if measure.headline] or known)
+    ends = spec.plan.leading(endpoints([measure for measure in known if measure.headline] or known))
     topics = list(dict.fromkeys(end.measure.topic for end in ends if end.measure.topic))
     named = [
         end.label[:1].lower() + end.label[1:] if spec.run.steps > 1 else end.measure.label.lower()

@@ -155,6 +155,7 @@ class VersionReport:
         found, has_model = self._found, bool(self._found.version.manifest.model)
         is_checked = found.own.realism or (found.validation and found.validation.is_real)
         return [
+            *inputs.made_up(found.version),
             *self.warnings,
             *[wording.UNCHECKED] * (has_model and not is_checked),
             *[wording.ONE_REACTION] * (has_model and bool(found.comparison or found.own.contrasts)),

@@ -5,7 +5,7 @@ from functools import partial
 from socium.analysis.validation.traffic import FLAT, Curve, CurveScore, Repeats, Visited
 from socium.errors import listed
 from socium.reports import wording
-from socium.reports.listings import Listing, Section
+from socium.reports.listings import Listing, Section, p_cell
 
 METHOD = (
     "The simulation's curve is the mean of its replicates. The baselines know the opening and "
@@ -47,7 +47,8 @@ def _cells(own: CurveScore) -> list[str]:
         wording.percent(own.mape),
         f"{own.dtw:,.0f}",
         f"{own.dtw_of_shape:.2f}",
-        *("" if value is None else f"{value:z.2f}" for value in (own.t, own.p)),
+        "" if own.t is None else wording.signed(f"{own.t:z.2f}"),
+        p_cell(own.p),
     ]
 
 

@@ -104,7 +104,8 @@ class _Account:
     def deciding(self) -> Iterator[str]:
         outline, model = self.outline, self.model
         for name, slot in outline.observed.items():
-            meaning = f", which is {self.value(slot)}" * (name in outline.definitions)
+            is_defined = name in outline.definitions and self.value(slot) != name
+            meaning = f", which is {self.value(slot)}" * is_defined
             yield f"At each step an agent observes {self.called(name)}{meaning}."
         for sentence in model.situation:
             said = filled(sentence.say, lambda blank: f"[{self.words(read(blank.expression))}]")

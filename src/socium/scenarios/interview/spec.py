@@ -47,7 +47,8 @@ class Script(Section):
 
     def in_words(self) -> list[str]:
         return [
-            f"Agents are asked: {own.text} (up to {own.follow_ups} follow-ups"
-            + (f", within {own.minutes:g} minutes)" if own.minutes else ")")
+            f"Agents are asked: {own.text} (up to {own.follow_ups} follow-up"
+            + "s" * (own.follow_ups != 1)
+            + (f", within {own.minutes:g} min)" if own.minutes else ")")
             for own in self.script
         ]

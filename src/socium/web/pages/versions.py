@@ -98,7 +98,8 @@ def population(visit: Visit) -> Page:
             for field, count in levels.items()
             if count > LEVELS_TOGETHER
         ]
-        return render("population.html", draw=report, figures=[charts.fit(g) for g in groups if g])
+        figures = [charts.fit(own, bool(report.pool)) for own in groups if own]
+        return render("population.html", draw=report, figures=figures)
 
     return tab(visit, "population", lambda own: own.kept(["population"], None, lambda: draw(own)))
 

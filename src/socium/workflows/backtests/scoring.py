@@ -19,6 +19,7 @@ from socium.home.sealed import cached
 from socium.schema import Record, digest
 from socium.signals import actuals, periods
 from socium.signals.actuals import LEAD, Actuals
+from socium.signals.bundle import is_made_up
 from socium.signals.provider import Grade
 from socium.stats.intervals import Floats
 from socium.study_state.backtests import check_units
@@ -67,7 +68,7 @@ class Aimed(Record):
 
     @property
     def is_made_up(self) -> bool:
-        return "made-up" in self.origin.lower().replace(" ", "-")
+        return is_made_up(self.origin)
 
 
 class Backtested(Record):
