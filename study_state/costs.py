@@ -22,6 +22,7 @@ from socium.llm.tariff import Tariff
 from socium.scenarios.survey.scenario import Survey
 from socium.schema import Record, digest
 from socium.stats.intervals import replicate_mean
+from socium.study_state.deciders import behavior_of, model_behavior
 from socium.study_state.exposure import exposure_of
 from socium.study_state.pages import Estimate
 from socium.study_state.versions import Version
@@ -206,8 +207,10 @@ def _rehearse(
     of_all: bool = False,
 ) -> _Rehearsed:
     simulation, asked = version.run.simulation, Rehearsal(tariffs, inherited or set())
-    rehearsed = _Rehearsed(version.asking(spec, asked, of_all), asked, ruled)
-    behavior = version.behavior(None, lambda single: rehearsed if single is version.llm else None)
+    rehearsed = _Rehearsed(model_behavior(version, spec, asked, of_all), asked, ruled)
+    behavior = behavior_of(
+        version, None, lambda single: rehearsed if single is version.llm else None
+    )
     for replicate in range(simulation.replicates):
         course = Course.begin(simulation, replicate)
         for _ in range(simulation.steps):

@@ -12,6 +12,7 @@ from socium.engine.behavior import Behavior
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.study_state import editing
+from socium.study_state.deciders import behavior_of
 from socium.study_state.diff import differences
 from socium.study_state.editing import Edited
 from socium.study_state.freezing import freeze
@@ -88,7 +89,7 @@ def trained(
                 else None
             )
 
-        return version.behavior(None, instead)
+        return behavior_of(version, None, instead)
 
     policy, rewards = train(version.run.simulation, spec, among, on_episode)
     assets = version.manifest.assets | {"policy": version.home.blobs.put(policy.to_bytes())}

@@ -21,6 +21,7 @@ from socium.llm.models import locate
 from socium.schema import Record
 from socium.stats.intervals import replicate_mean
 from socium.study_state import checkpoints, decisions, marks, pilots, restrictions, timing
+from socium.study_state.deciders import behavior_of
 from socium.study_state.listening import Listener
 from socium.study_state.pages import Topic
 from socium.study_state.series import Series, named
@@ -117,7 +118,7 @@ def run(
                 if pilot:
                     pilots.fly(version, dispatcher)
                 else:
-                    version.run.complete(version.behavior(dispatcher), minding.on_step)
+                    version.run.complete(behavior_of(version, dispatcher), minding.on_step)
     return status(home, node.ref, pilot)
 
 
@@ -250,7 +251,7 @@ def _run_series(home: Home, series: Series, listener: Listener, cluster: str | N
         else:
             for node, version in members:
                 with working(node, version) as (dispatcher, minding):
-                    version.run.complete(version.behavior(dispatcher), minding.on_step)
+                    version.run.complete(behavior_of(version, dispatcher), minding.on_step)
     return status(home, series.ref)
 
 

@@ -10,6 +10,7 @@ from socium.engine import step_files
 from socium.engine.step import Course
 from socium.llm.models import locate
 from socium.schema import digest
+from socium.study_state.deciders import behavior_of
 from socium.study_state.pages import Estimate, Timing, duration
 from socium.study_state.versions import Version
 
@@ -85,7 +86,9 @@ def _way(version: Version) -> str:
 
 def _one_step(version: Version) -> tuple[float, int]:
     """Its seconds, with the set-up of a replicate spread over its steps, and its bytes."""
-    behavior = version.behavior(None, lambda own: Guessing() if isinstance(own, LlmSpec) else None)
+    behavior = behavior_of(
+        version, None, lambda own: Guessing() if isinstance(own, LlmSpec) else None
+    )
     started = time.perf_counter()
     course = Course.begin(version.run.simulation, 0)
     begun = time.perf_counter()

@@ -3,7 +3,7 @@
 It reads only itself: its spec, and the roster, bundle and files that were frozen for it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,20 +11,12 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from socium.behaviors.grounded import GroundedBehavior, GroundedSpec
-from socium.behaviors.kinds import BehaviorSpec, MixSpec, Single, priors, singles
-from socium.behaviors.learned import LearnedBehavior, LearnedSpec, Policy
+from socium.behaviors.kinds import BehaviorSpec, Single, priors, singles
+from socium.behaviors.learned import LearnedSpec, Policy
 from socium.behaviors.llm import LlmSpec
-from socium.behaviors.mixed import MixedBehavior
-from socium.behaviors.modelled import LlmBehavior
-from socium.behaviors.narrating import Narrator
-from socium.behaviors.prompts import Writer
-from socium.behaviors.python import PythonBehavior, PythonSpec
-from socium.behaviors.rule import RuleBehavior
 from socium.behaviors.turns import Interviewing
 from socium.behaviors.wording import Wording
 from socium.engine import step_files
-from socium.engine.behavior import Behavior
 from socium.engine.design import Design
 from socium.engine.networks import Links
 from socium.engine.panel import Panel
@@ -32,15 +24,13 @@ from socium.engine.run import Run
 from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
 from socium.engine.tracking import tracking
-from socium.errors import RESTORE, Damaged, SociumError, Withheld
+from socium.errors import RESTORE, Damaged, Withheld
 from socium.grounding.prior import Prior
 from socium.grounding.spec import PriorSpec
 from socium.home.folder import Home
 from socium.llm.answers import Records
-from socium.llm.models import ModelPin, locate
-from socium.llm.requests import Asker
+from socium.llm.models import ModelPin
 from socium.memories.lives import Lives
-from socium.memories.retrieval import relevance_of
 from socium.population.links import linked, with_node_names
 from socium.population.privacy import min_cell_of
 from socium.population.roster import DrawReport, Roster
@@ -332,28 +322,6 @@ class Version:
     def is_untrained(self) -> bool:
         return bool(self.single(LearnedSpec)) and "policy" not in self.manifest.assets
 
-    def behavior(
-        self, asker: Asker | None, instead: Callable[[Single], Behavior | None] = lambda spec: None
-    ) -> Behavior:
-        """`instead` may give another behaviour in place of any of its own."""
-        parts = [instead(s) or self._single(s, asker) for s in singles(self.behavior_spec)]
-        if isinstance(self.behavior_spec, MixSpec):
-            return MixedBehavior(self.behavior_spec, self.run.simulation, parts)
-        return parts[0]
-
-    def asking(self, spec: LlmSpec, asker: Asker, of_all: bool = False) -> LlmBehavior:
-        models, narrator = self.manifest.models, None
-        if spec.life_story:
-            narrator = self.narrator(spec, Writer(self.wording, models[spec.model]))
-        return LlmBehavior(spec, self.wording, models, asker, self.prior, of_all, narrator)
-
-    def narrator(self, spec: LlmSpec, writer: Writer) -> Narrator:
-        assert spec.life_story
-        if spec.life_story.mode == "meaning":
-            locate(self.home, self.manifest.models[spec.embedding])
-        relevance = relevance_of(self.home, spec.life_story, spec.embedding)
-        return Narrator(spec, writer, self.lives, relevance)
-
     @property
     def answers_path(self) -> Path:
         return self.home.run_folder(self.answers_owner.key) / "answers.db"
@@ -384,21 +352,6 @@ class Version:
         """The hash of what the home has for it."""
         key = self.manifest.assets[asset]
         return self.stand_ins.get(key) or key
-
-    def _single(self, spec: Single, asker: Asker | None) -> Behavior:
-        if isinstance(spec, LlmSpec):
-            assert asker
-            return self.asking(spec, asker)
-        if isinstance(spec, PythonSpec):
-            return PythonBehavior(spec, self.code(spec.file).decide())
-        if isinstance(spec, GroundedSpec):
-            assert self.prior
-            return GroundedBehavior(self.prior)
-        if isinstance(spec, LearnedSpec):
-            if not self.policy:
-                raise SociumError("This version has no policy yet. Train one: socium study train")
-            return LearnedBehavior(self.policy)
-        return RuleBehavior()
 
     def _asset(self, name: str) -> bytes:
         return self.home.blobs.get(self.held(name))

@@ -9,6 +9,7 @@ from socium.engine.panel import Encoded, StepRecord
 from socium.errors import SociumError, Withheld
 from socium.llm.dispatch import Dispatcher
 from socium.llm.requests import Reply, Request
+from socium.study_state.deciders import behavior_of
 from socium.study_state.listening import Listener
 from socium.study_state.versions import Version
 
@@ -33,7 +34,7 @@ class Desk:
         self.version, self.dispatcher, self.listener = version, dispatcher, listener
         self.held = ExitStack()
         """Leaving it ends the version's job."""
-        self.behavior = version.behavior(dispatcher)  # It refuses code that is not approved.
+        self.behavior = behavior_of(version, dispatcher)  # It refuses code that is not approved.
         self.waiting = version.run.unfinished()
         self.flying = 0
         self.shards: dict[tuple[int, int, int], Decisions] = {}

@@ -16,6 +16,7 @@ from socium.errors import SociumError
 from socium.study_state.cluster.post import Line
 from socium.study_state.cluster.remote import Outpost, Remote
 from socium.study_state.cluster.shards import shard_of
+from socium.study_state.deciders import behavior_of
 
 SEND_EVERY = 0.5
 _held: dict[tuple[str, int], Remote] = {}
@@ -32,7 +33,7 @@ class Order:
 
 def run_replicate(order: Order) -> None:
     with _opened(order) as version:
-        run, line, behavior = version.run, version.home.line, version.behavior(version.home)
+        run, line, behavior = version.run, version.home.line, behavior_of(version, version.home)
         course = run.resumed(behavior, order.replicate)
         ready, sent = list[Encoded](), time.monotonic()
         try:
@@ -48,7 +49,7 @@ def run_replicate(order: Order) -> None:
 def decide_shard(order: Order, step: int, shard: int, shards: int) -> None:
     """It sends nothing if nobody in it acts."""
     with _opened(order) as version:
-        behavior = _Shard(version.behavior(version.home), shard, shards)
+        behavior = _Shard(behavior_of(version, version.home), shard, shards)
         try:
             version.run.course(order.replicate, step, behavior.history).advance(behavior)
         except _Decided as done:

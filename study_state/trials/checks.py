@@ -29,6 +29,7 @@ from socium.engine.step import Course, Step
 from socium.errors import SociumError, listed
 from socium.population.roster import Roster
 from socium.schema import parse
+from socium.study_state.deciders import behavior_of
 from socium.study_state.trials.findings import MATTERS, RUNS, Check
 from socium.study_state.trials.miniature import Miniature
 
@@ -38,7 +39,7 @@ _KEYED = "Take every random number from `draws`, and keep everything that change
 class Checker:
     def __init__(self, version: Miniature) -> None:
         self.version, self.simulation = version, version.run.simulation
-        self.behavior = version.behavior(None, self._stand_in)
+        self.behavior = behavior_of(version, None, self._stand_in)
 
     def checks(self) -> list[Check]:
         with tempfile.TemporaryDirectory() as folder:

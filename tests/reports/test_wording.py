@@ -54,5 +54,5 @@ def test_a_report_warns_of_made_up_people_and_signals(home):
     editing.edit(home, "firms", "person", changes=small)
     finish(home, "firms")
     text = Page.of(write_report(home, "firms")).text
-    assert "nothing real: the pool made-up-factories, the source made-up-industry" in text
+    assert "about the world: the pool made-up-factories, the source made-up-industry" in text
     assert text.count("Nobody is drawn twice") == 1

@@ -229,7 +229,8 @@ def colour_by(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
 
 
 def step_axis(steps: int, days: Sequence[str]) -> alt.X:
-    ticks = list(range(0, steps, -(-steps // (6 if days else 10))))
+    most = 10 if not days else 6 if len(days[0]) < 10 else 5
+    ticks = list(range(0, steps, -(-steps // most)))
     label = (
         f"{json.dumps([*map(legible, days)])}[datum.value] || datum.value"
         if days

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from socium.analysis.effects import Effect
 from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
@@ -219,7 +221,8 @@ def _number(value: float | None, estimate: Estimate) -> str:
         return "undefined"
     width = (estimate.high or 0) - (estimate.low or 0)
     if not width > 0:
-        return signed(f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 8):z.4g}")
+        short = np.format_float_positional(round(value, 8) + 0.0, 4, fractional=False, trim="-")
+        return signed(f"{value:,.0f}" if abs(value) >= 1000 else short)
     size = max(abs(estimate.a or 0), abs(estimate.b or 0)) if isinstance(estimate, Effect) else 0
     decimals = 1 - math.floor(math.log10(max(width, size / 10**4)))
     return signed(f"{value:z,.{min(8, max(0, decimals))}f}")

@@ -54,7 +54,7 @@ def made_up(version: Version) -> list[str]:
     """A warning, if its people or its signals are."""
     names = [f"the pool {own.name}" for own in version.draw.pools if own.synthetic]
     names += [f"the source {own.name}" for own in version.bundle.sources if is_made_up(own.origin)]
-    return [f"It rests on made-up data, so it shows nothing real: {listed(names)}."] * bool(names)
+    return [f"Made up, and so no evidence about the world: {listed(names)}."] * bool(names)
 
 
 def synthetic_share(version: Version) -> str:

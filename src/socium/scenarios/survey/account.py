@@ -38,7 +38,7 @@ def _lines(params: SurveyParams) -> Iterator[str]:
         yield f"With each question, an agent is reminded of its {which} at that step."
     elif len(params.asked()) > 1:
         but = ", but for those named above" * any(own.after for own in params.questions)
-        yield f"An agent is reminded of no earlier answer of a step{but}: they need not cohere."
+        yield f"Within a step, no earlier answer is recalled{but}, so answers need not cohere."
     yield from (f"Not carried over: {line}" for line in params.left_out)
 
 

@@ -22,6 +22,7 @@ from socium.signals.actuals import LEAD
 from socium.signals.store import SignalStore
 from socium.stats import keyed
 from socium.study_state.audiences import levels_of
+from socium.study_state.deciders import behavior_of
 from socium.study_state.versions import Version
 from socium.workflows.backtests.predicting import Candidates, knowns_of, measured, plain, simulated
 
@@ -73,7 +74,7 @@ class _Rerun:
         with ExitStack() as stack:
             records = again.llm and stack.enter_context(closing(self.version.records()))
             asker = _Stored(records) if records else None
-            behavior, simulation = again.behavior(asker), again.run.simulation
+            behavior, simulation = behavior_of(again, asker), again.run.simulation
             begun = (Course.begin(simulation, own) for own in range(study.run.replicates))
             own = [[course.advance(behavior).metrics for _ in range(steps)] for course in begun]
         so_far = measured(self.spec, [own, *Candidates(again, self.spec).others(steps)])

@@ -12,6 +12,7 @@ from socium.engine.step import Course, Step
 from socium.errors import SociumError
 from socium.stats.keyed import Floats
 from socium.study_state import restrictions
+from socium.study_state.deciders import behavior_of
 from socium.study_state.fits import short
 from socium.study_state.pages import duration
 from socium.study_state.ranges import Range
@@ -57,7 +58,7 @@ class Trials:
         self, version: Version, replicates: Sequence[int], steps: int
     ) -> list[list[Metrics]]:
         """A replicate has the same draws whatever the parameters are."""
-        simulation, behavior, found = version.run.simulation, version.behavior(None), []
+        simulation, behavior, found = version.run.simulation, behavior_of(version, None), []
         for replicate in replicates:
             course = Course.begin(simulation, replicate)
             found.append([_shown(course.advance(behavior)) for _ in range(steps)])

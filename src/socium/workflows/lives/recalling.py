@@ -14,6 +14,7 @@ from socium.behaviors.prompts import Writer
 from socium.engine.behavior import Decisions, Round
 from socium.llm.requests import Generate, Reply
 from socium.memories.spec import LifeStory
+from socium.study_state.deciders import narrator_of
 from socium.study_state.versions import Version
 
 
@@ -39,7 +40,7 @@ def context_after(
 
     last = rounds[-1]
     seen = replace(last.seen, ids=ids, view={}, messages=[], told=list, memory=rounds)
-    stories = version.narrator(spec, writer).stories(version.roster, seen, last.draws, stored)
+    stories = narrator_of(version, spec, writer).stories(version.roster, seen, last.draws, stored)
     nothing = Worded[Lines]([()], np.zeros(1, np.int64))
     return contexts(last.scenario, seen, step, spec, writer.wording, stories, nothing)[0][0]
 
