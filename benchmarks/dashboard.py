@@ -91,7 +91,7 @@ def milliseconds(client: httpx2.Client, path: str, ahead: bool = False) -> float
 
 @contextmanager
 def fresh_dashboard(home: Home, warming: dict[str, str]) -> Iterator[httpx2.Client]:
-    for kept in ("dashboard", "views"):
+    for kept in ("dashboard", "figures"):
         shutil.rmtree(home.path / "cache" / kept, ignore_errors=True)
     command = [sys.executable, "-m", "socium", "ui", "--no-browser", "--json", "--home", home.path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -40,6 +40,7 @@ def serve(server: Server, home: Home, host: str, port: int, say: Callable[[str],
         raise SociumError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Give another --port or --host."
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or answers wait 40 ms.
     name, port = f"[{host}]" if ":" in host else host, listener.getsockname()[1]
     say(f"Serving http://{name}:{port}/mcp")
     say(f"Clients must send `Authorization: Bearer TOKEN`, with the token in {place}.")

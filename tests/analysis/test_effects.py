@@ -6,10 +6,12 @@ from scipy import stats
 
 from socium.analysis.estimates import over_replicates
 from socium.errors import SociumError
+from socium.population.restricting import restrict_pool
 from socium.stats.intervals import pairing_gain
 from socium.stats.likeness import consistency, energy_test
 from socium.stats.scores import gini
 from socium.study_state import editing
+from socium.workflows import keeping
 from socium.workflows.results import compare, results
 
 from support.engine import series, simulation
@@ -151,3 +153,19 @@ def test_setting_the_rules_own_parameter_under_a_model_is_flagged(home, server):
     for name, flagged in (("threshold", True), ("moving_cost", False)):
         notes = editing.branch(home, "study@v1", 1, {"set": {name: 0.1}}, "person").notes
         assert ("belongs to the rule" in str(notes)) == flagged
+
+
+def test_a_large_runs_kept_results_equal_fresh_ones_and_follow_a_restriction(
+    home, people, server, monkeypatch
+):
+    run_new(home, poll(population={"pool": "people", "size": 300}, run={"steps": 2}))
+    fresh = results(home, "study")
+    monkeypatch.setattr(keeping, "WORTH_KEEPING", 600)
+    assert results(home, "study") == fresh
+    assert len(files := [*(home.path / "cache" / "figures").iterdir()]) == 2
+    with monkeypatch.context() as patch:
+        patch.setattr("socium.workflows.results.trajectories", None)
+        assert results(home, "study") == fresh
+    restrict_pool(home, "people", 10)
+    results(home, "study")
+    assert len([*files[0].parent.iterdir()]) == 4

@@ -143,10 +143,10 @@ def test_someone_who_withdraws_leaves_every_view(home, people, server):
     version = run_new(home, interview(4), "talks")
     run_new(home, town(population=interview(4)["population"]), "town")
     before = view_of(home, "world", "town").html()
-    assert (home.path / "cache" / "views").exists()
+    assert (home.path / "cache" / "figures").exists()
     [row] = version.roster.table.slice(2, 1).to_pylist()
     withdraw(home, "people", [row["source_id"]])
-    assert not (home.path / "cache" / "views").exists()
+    assert not (home.path / "cache" / "figures").exists()
     shown = view_of(home, "transcripts", "talks").html()
     assert {*re.findall(r"Agent (\d)", shown)} == {"0", "1", "3"} and "(withdrawn)" not in shown
     after = view_of(home, "world", "town").html()

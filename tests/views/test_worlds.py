@@ -67,7 +67,7 @@ def test_a_long_run_of_many_agents_is_bounded_and_is_read_only_once(home, monkey
     small, large = (view_of(home, "world", name).html() for name in ("small", "large"))
     assert len(large) < 3 * len(small)
     assert "60 by 60 cells is drawn, of 95 by 95" in large and "17 of the 33 steps" in large
-    for file in (home.path / "cache" / "views").iterdir():
+    for file in (home.path / "cache" / "figures").iterdir():
         file.write_bytes(file.read_bytes()[:-9])
     assert view_of(home, "world", "small").html() == small
     monkeypatch.setattr(Panel, "read", None)

@@ -1,6 +1,5 @@
 """Which charts show a version's results, wherever they are shown."""
 
-from socium.analysis.estimates import trajectories
 from socium.analysis.realism import Realism
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.measures import Endpoint, Measure
@@ -10,7 +9,7 @@ from socium.reports.pages import MOST_CHARTS
 from socium.reports.reading import Reading
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
-from socium.workflows.results import Comparison
+from socium.workflows.results import Comparison, course_of
 
 
 def course_figures(
@@ -21,7 +20,7 @@ def course_figures(
 
     node, version, own, comparison = found.node, found.version, found.own, found.comparison
     control, baseline = Tree(home).open(comparison.a) if comparison else (None, None)
-    arms = {_arm_name(control): trajectories(baseline.run)} if control and baseline else {}
+    arms = {_arm_name(control): course_of(baseline)} if control and baseline else {}
     arms[_arm_name(node)] = own
     starts = starts_of(version, baseline)
     days, groups = day_labels(version), comparison.groups if comparison else []

@@ -35,6 +35,8 @@ def listen(port: int = 0) -> tuple[socket.socket, str]:
         raise SociumError(
             f"Cannot listen on 127.0.0.1:{port}: {error.strerror}. Give another --port, or none."
         ) from None
+    # Or a page's body would wait 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener, f"127.0.0.1:{listener.getsockname()[1]}"
 
 

@@ -10,6 +10,7 @@ from socium.analysis.replies import Steadiness, any_failed, steadiness
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.llm.tries import LOW_COVERAGE
+from socium.schema import Record
 from socium.study_state import runs
 from socium.study_state.cautions import cautions, trimming_warning
 from socium.study_state.diff import Change, differences
@@ -17,6 +18,7 @@ from socium.study_state.restrictions import check_shown
 from socium.study_state.spec import Plan
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
+from socium.workflows.keeping import kept_if_large
 from socium.workflows.provenance import provenance
 
 LARGE_ORDER_GAP = 0.1
@@ -32,6 +34,10 @@ class Results(Trajectories):
     """Of what a survey assigned at random."""
     steadiness: Steadiness | None
     warnings: list[str]
+
+
+class _Replies(Record):
+    held: Steadiness | None
 
 
 class Comparison(Effects):
@@ -68,13 +74,17 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
     return node, version
 
 
+def course_of(version: Version) -> Trajectories:
+    return kept_if_large(version, "trajectories", Trajectories, lambda: trajectories(version.run))
+
+
 def results(home: Home, ref: str) -> Results:
     node, version = finished(home, ref)
     steady = _steadiness(version)
     warnings = provenance(home, node) + cautions(version) + _reply_warnings(version, steady)
     persona = version.llm.persona if version.llm else []
     return Results(
-        **dict(trajectories(version.run)),
+        **dict(course_of(version)),
         ref=node.ref,
         # Real respondents never met a branch's intervention, so its trunk is what is scored.
         # It would credit the model with what a prior knows. Validation tells the two apart.
@@ -143,7 +153,11 @@ def reply_warnings(home: Home, ref: str) -> list[str]:
 
 
 def _steadiness(version: Version) -> Steadiness | None:
-    return steadiness(version.run) if version.llm else None
+    if not version.llm:
+        return None
+    return kept_if_large(
+        version, "replies", _Replies, lambda: _Replies(held=steadiness(version.run))
+    ).held
 
 
 def _reply_warnings(version: Version, steady: Steadiness | None) -> list[str]:

@@ -4,11 +4,11 @@ from functools import partial
 
 from socium.analysis.validation.election import SOURCE, Elected
 from socium.reports.validation.election import section
-from socium.reports.views.keeping import kept
 from socium.reports.views.view import Picture, Still, View
 from socium.schema import Record
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
+from socium.workflows.keeping import kept
 from socium.workflows.validation.validating import validate
 
 

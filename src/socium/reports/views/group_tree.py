@@ -11,12 +11,12 @@ from socium.reports import drawing, wording
 from socium.reports.drawing import BLUE, GREY, ORANGE, SOFT, clipped, label, short, tag
 from socium.reports.listings import Listing
 from socium.reports.views import people
-from socium.reports.views.keeping import kept
 from socium.reports.views.view import Picture, Still, View, kind_of
 from socium.schema import Record
 from socium.study_state.group_trees import TREE
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
+from socium.workflows.keeping import kept
 
 MOST_ROWS = 70
 _ROW, _TOP, _NAMES, _COLUMN, _BAR = 22, 26, 230, 135, 80

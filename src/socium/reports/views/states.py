@@ -15,13 +15,13 @@ from socium.reports import wording
 from socium.reports.drawing import short
 from socium.reports.listings import Listing
 from socium.reports.tile_map import BLUES, Shading, Tile, places, tile_map
-from socium.reports.views.keeping import kept
 from socium.reports.views.view import Picture, Still, View, kind_of, last_step, tabbed
 from socium.schema import Record
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 from socium.tables.columns import as_text
 from socium.workflows.group_table import rows_by_level
+from socium.workflows.keeping import kept
 
 MOST_MAPS = 6
 

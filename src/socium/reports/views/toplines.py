@@ -11,12 +11,12 @@ from socium.engine.measures import Measure
 from socium.errors import Withheld, listed
 from socium.reports import bars, wording
 from socium.reports.listings import Listing
-from socium.reports.views.keeping import kept
 from socium.reports.views.view import Picture, Still, View, kind_of, last_step, plain, tabbed
 from socium.schema import Record
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 from socium.workflows.group_table import group_fields
+from socium.workflows.keeping import kept
 
 MOST_QUESTIONS, MOST_CROSSED, MOST_PRINTED = 60, 12, 12
 MOST_FIELDS, MOST_LEVELS, MOST_BARS = 5, 12, 15

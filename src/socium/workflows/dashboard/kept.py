@@ -8,17 +8,15 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Generic, TypeVar
 
-import socium
 from socium.errors import Damaged
 from socium.home.disk import write_atomic
 from socium.home.folder import Home
 from socium.home.sealed import read_sealed, sealed
 from socium.schema import Record, digest
 from socium.study_state.erasures import check_settled, unfinished
+from socium.workflows.keeping import installed
 
 HELD_SECONDS = 300
 T = TypeVar("T")
@@ -72,11 +70,4 @@ def _stamp(home: Home, state: object) -> str:
     privacy = {own.name: own.read_bytes().hex() for own in home.path.glob("pools/*.privacy.json")}
     with home.reading() as db:
         [erased] = db.execute("SELECT count(*) FROM marks WHERE mark = 'erased'").fetchone()
-    return digest([_installed(), privacy, erased, state])
-
-
-@cache
-def _installed() -> list[object]:
-    """Other code may word or work things out differently."""
-    files = (own for own in Path(socium.__file__).parent.rglob("*.*") if own.suffix != ".pyc")
-    return [socium.__version__, max(own.stat().st_mtime_ns for own in files)]
+    return digest([installed(), privacy, erased, state])

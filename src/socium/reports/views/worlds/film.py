@@ -8,12 +8,12 @@ from markupsafe import Markup
 
 from socium.reports.drawing import SOFT, clipped, label, legend, picture, tag
 from socium.reports.views import people
-from socium.reports.views.keeping import kept
 from socium.reports.views.view import Picture, Still, group_of, moment, rendered
 from socium.reports.views.worlds.stage import WIDTH, Key, Reel, Stage
 from socium.schema import Record
 from socium.study_state.tree import Node
 from socium.study_state.versions import Version
+from socium.workflows.keeping import kept
 
 MOST_FRAMES, STILLS = 30, 4
 """With a fork's step, the frames must not outnumber the classes `.n1` to `.n32` of views.css."""
