@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from socium.errors import SociumError
+from socium.home.jobs import Job
 from socium.llm.models import add_model
 from socium.study_state import checkpoints, decisions, editing, runs
 from socium.study_state.tree import Tree
@@ -110,3 +111,15 @@ def test_rejecting_stops_the_run_and_grants_never_pile_up(home, people, server):
     assert (stopped.usage.calls, stopped.allowance_left.calls) == (1 + 12, 0)
     approve(home, "study")
     assert runs.status(home, "study").allowance_left == allowance
+
+
+def test_starting_a_run_that_another_finishes_meanwhile_is_no_error(home, monkeypatch):
+    approve(home, editing.create(home, "study", town(), "person").ref)
+    detach = Job.detach
+
+    def too_late(job, *arguments):
+        runs.run(home, "study")
+        detach(job, *arguments)
+
+    monkeypatch.setattr(Job, "detach", too_late)
+    assert runs.start(home, "study").state == "done"

@@ -134,10 +134,11 @@ class Job:
         threading.Thread(target=worker.wait, daemon=True).start()  # Leaves no zombie.
         deadline = time.monotonic() + START_SECONDS
         while time.monotonic() < deadline:
-            ended = worker.poll() is not None
-            if self.status() != before:
+            code = worker.poll()
+            # With 0 and no change, it found that another had done the job meanwhile.
+            if code == 0 or self.status() != before:
                 return
-            if ended:
+            if code is not None:
                 said = self._log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
                 raise SociumError(f"The worker could not start. {said} Its output: {self._log}")
             time.sleep(0.05)
