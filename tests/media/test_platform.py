@@ -10,17 +10,21 @@ import pytest
 from socium.behaviors.guessing import Guessing
 from socium.behaviors.llm import LlmSpec
 from socium.errors import SociumError
+from socium.llm.checks import register
+from socium.llm.tokens import most_tokens
 from socium.population.roster import Roster
 from socium.scenarios.media.posts import posts_in
 from socium.scenarios.media.scenario import Media
 from socium.study_state import checkpoints, editing
 from socium.workflows.lives.talking import Talk, talk
+from socium.workflows.results import results
 from socium.workflows.tables import parts_of
 from socium.workflows.tracing import trace
 
 from support.engine import simulation, steps_of
 from support.lives import approving
 from support.studies import digests, finish, run_branch, run_new, run_with_stops, whole_panel
+from support.vllm import MODEL as SERVED
 
 CLAIM = {"id": "x", "text": "The moon is cheese.", "seeds": 2}
 MODEL = {"kind": "llm", "model": "fake", "orders": 1, "history": 1}
@@ -246,6 +250,37 @@ def test_a_prompt_names_no_post_before_it_is_picked_and_no_claim_before_its_time
     every = "\n".join(server.prompts)
     assert "pass on as true" in every and "Mars" not in every
     assert re.search(r"replied to user \d+: rule\b", every)
+
+
+def test_a_feed_that_does_not_fit_loses_the_ends_of_its_lowest_posts_and_no_claim(home, server):
+    register(home, "fake", None, {"context": 600}, backend="vllm", model=SERVED, url=server.url)
+    text = "On and on it goes, " * 10 + "to the end."
+    claim = CLAIM | {"text": "The moon is made of cheese, and always has been, to its core."}
+    likes = {"Write a post": 1e3, "Reply to a post": 1e9, "None of these": 1e9}
+    server.weigh, server.jitter = lambda option: likes.get(option, 1e-9), 0
+    server.first_letter_bonus = 0
+    server.says = lambda prompt, seed: text if "What do you write" in prompt[-200:] else None
+    spec = platform(core=7, steps=3, behavior=MODEL, claims=[claim], feed_size=8, recommended=8)
+    version = run_new(home, spec)
+    assert max(map(most_tokens, server.prompts)) < 600
+    shortened = [own for own in server.prompts if "…" in own]
+    for prompt in shortened:
+        feed = re.findall(r"(?m)^Post \d\. User .*?: (On and.*?(?:…|end\.))", prompt)
+        assert {*feed} <= {text, text[:40] + "…"} and feed == sorted(feed, key=len, reverse=True)
+        assert "You remember" not in prompt and claim["text"][:40] + "…" not in prompt
+        assert "What do you do now?" in prompt or "You have chosen" in prompt
+    assert any(f": {claim['text']}" in own for own in shortened)
+    assert any(f"You wrote: {text}" in own for own in shortened)
+    assert "ends of posts" in " ".join(results(home, "study").warnings)
+    assert [step.digest() for step in version.run.replay(0)] == digests(version)
+
+
+def test_a_feed_that_cannot_fit_even_so_is_refused_before_approval(home, server):
+    register(home, "fake", None, {"context": 400}, backend="vllm", model=SERVED, url=server.url)
+    spec = platform(core=30, steps=3, behavior=MODEL, feed_size=20, recommended=20)
+    editing.create(home, "study", spec, "person")
+    with pytest.raises(SociumError, match="messages, feed or reply"):
+        checkpoints.request(home, "study")
 
 
 def test_nobody_is_shown_a_post_again_that_it_has_liked_or_reposted():

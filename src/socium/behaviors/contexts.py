@@ -3,17 +3,19 @@
 import calendar
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import accumulate, pairwise
 from typing import Any
 
 from socium.behaviors.llm import LlmSpec
-from socium.behaviors.perception import Lines, Worded, hearing, recalling, seeing
+from socium.behaviors.perception import Cuttable, Lines, Worded, hearing, recalling, seeing
 from socium.behaviors.wording import Wording
 from socium.engine.behavior import Observation
 from socium.engine.scenario import Scenario
 from socium.memories.story import Story
 from socium.population.roster import Roster
 from socium.signals import periods
-from socium.signals.bundle import Briefing
+from socium.signals.bundle import Briefing, Headline
 from socium.tables.columns import Codes, distinct_rows, encode
 
 
@@ -32,33 +34,58 @@ class Context:
     life: Sequence[str] = ()
     """What is told of its story, once the question is known."""
     template: str = "template"
+    kept: int = 0
+    """How many of the last lines of its history are never trimmed."""
     _worded: dict[int, str] = field(default_factory=dict)
 
     @property
     def trimmable(self) -> int:
-        figures = sum(len(signal.values[:-1]) for signal in self.briefing.signals)
-        return figures + len(self.briefing.news) + len(self.history) + len(self.memories)
+        return sum(self._parts)
 
     def situation(self, wording: Wording, trimmed: int) -> str:
-        """Without `trimmed` parts: older figures, headlines, its history, then its memories."""
+        """Without the first `trimmed` of its parts."""
         if trimmed not in self._worded:
-            signals = self.briefing.signals
-            older = sorted(
-                (age, -index) for index, s in enumerate(signals) for age in range(1, len(s.values))
-            )
-            cut = [-index for _, index in older[::-1][:trimmed]]
-            lines = _briefing(wording, self.briefing, [cut.count(n) for n in range(len(signals))])
-            headlines = self.briefing.news
-            kept = headlines[: max(0, len(headlines) - trimmed + len(cut))]
-            lines += [
-                wording.phrase("headline", **_period(own.period), text=own.text)
-                for own in sorted(kept, key=lambda own: periods.span(own.period).start)
-            ]
-            if history := self.history[(left := trimmed - len(cut) - len(headlines) + len(kept)) :]:
-                lines += [*history, wording.phrase("now")]
-            lines += self.view + self.memories[max(0, left - len(self.history)) :] + self.news
-            self._worded[trimmed] = "\n".join([*self.life, *lines])
+            self._worded[trimmed] = "\n".join(self._lines(wording, trimmed))
         return self._worded[trimmed]
+
+    @property
+    def _parts(self) -> tuple[int, ...]:
+        """In the order that they go: older figures, headlines, history, memories, ends of posts."""
+        return (
+            sum(len(signal.values[:-1]) for signal in self.briefing.signals),
+            len(self.briefing.news),
+            len(self.history) - self.kept,
+            len(self.memories),
+            sum(isinstance(line, Cuttable) for line in self.view),
+        )
+
+    def _lines(self, wording: Wording, trimmed: int) -> list[str]:
+        gone = [min(trimmed, upto) for upto in accumulate(self._parts, initial=0)]
+        figures, headlines, rounds, memories, posts = (b - a for a, b in pairwise(gone))
+        signals, news = self.briefing.signals, self.briefing.news
+        older = sorted(
+            (age, -index) for index, s in enumerate(signals) for age in range(1, len(s.values))
+        )
+        cut = [-index for _, index in older[::-1][:figures]]
+        lines = _briefing(wording, self.briefing, [cut.count(n) for n in range(len(signals))])
+        lines += [
+            wording.phrase("headline", **_period(own.period), text=own.text)
+            for own in sorted(news[: len(news) - headlines], key=_start)
+        ]
+        if history := self.history[rounds:]:
+            lines += [*history, wording.phrase("now")]
+        view = _cut_from_the_end(self.view, posts)
+        return [*self.life, *lines, *view, *self.memories[memories:], *self.news]
+
+
+def _start(headline: Headline) -> datetime:
+    return periods.span(headline.period).start
+
+
+def _cut_from_the_end(view: Sequence[str], count: int) -> list[str]:
+    shorter = [(n, line.short) for n, line in enumerate(view) if isinstance(line, Cuttable)]
+    cut = dict(shorter[len(shorter) - count :])
+    return [cut.get(n, line) for n, line in enumerate(view)]
 
 
 def contexts(

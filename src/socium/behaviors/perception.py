@@ -24,6 +24,19 @@ T = TypeVar("T", bound=Hashable)
 Lines = tuple[str, ...]
 
 
+class Cuttable(str):
+    """A line of a view, with a shorter form for a prompt that has no other way to fit."""
+
+    short: str
+
+    @classmethod
+    def of(cls, whole: str, short: str) -> str:
+        if len(short) >= len(whole):
+            return whole
+        (line := cls(whole)).short = short
+        return line
+
+
 @dataclass(frozen=True)
 class Worded(Generic[T]):
     distinct: list[T]

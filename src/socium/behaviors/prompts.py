@@ -72,8 +72,8 @@ class Writer:
             raise SociumError(
                 f"Even without memories and older figures, a prompt has about "
                 f"{most_tokens(prompt):,} tokens, and {self.model.model} has room for "
-                f"{max(room, 0):,} beside its reply. Shorten the persona, question, messages or "
-                "reply, or use a model with a longer context."
+                f"{max(room, 0):,} beside its reply. Shorten the persona, question, messages, "
+                "feed or reply, or use a model with a longer context."
             )
 
     def _prompt(self, context: Context, question: Question, trimmed: int) -> str:

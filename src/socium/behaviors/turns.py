@@ -28,6 +28,8 @@ class Turn:
     """What each is reminded of."""
     by_interviewer: bool = False
     """Whether it is put to whoever interviews them, who knows only what is recalled."""
+    is_kept: bool = False
+    """Whether the item makes no sense without what is recalled, which is then never trimmed."""
 
     def audience(self, everyone: Audience) -> Audience:
         if self.by_interviewer and self.recalled:
@@ -41,7 +43,12 @@ class Turn:
         contexts = [everyone.contexts[index] for index in own[first]]
         if recalled := self.recalled:
             contexts = [
-                replace(context, history=[*context.history, *recalled[agent]], _worded={})
+                replace(
+                    context,
+                    history=[*context.history, *recalled[agent]],
+                    kept=len(recalled[agent]) * self.is_kept,
+                    _worded={},
+                )
                 for context, agent in zip(contexts, first, strict=True)
             ]
         return Audience(everyone.ids[self.agents], contexts, of_agent)

@@ -59,7 +59,7 @@ class Situation:
     requests: list[str]
     """The keys of the stored replies, one for each order of the options or each sample."""
     trimmed: int
-    """How many memories and figures were left out to fit the context."""
+    """How many memories, figures and ends of posts were left out to fit the context."""
     samples: int = 0
     """How many replies its agents share, if they were sampled."""
     ratings: list[str] = field(default_factory=list)

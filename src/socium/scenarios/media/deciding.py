@@ -94,6 +94,7 @@ def waves(
                 item,
                 np.array(own),
                 Worded([*map(decided, own)], np.arange(len(own))) if recalls else None,
+                is_kept=True,
             )
             for item, own in alike.items()
         ]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from socium.behaviors.perception import Cuttable
 from socium.engine.scenario import Say
 from socium.scenarios.media.feeds import LEANING, Page
-from socium.scenarios.media.posts import KINDS, Post
+from socium.scenarios.media.posts import KINDS, NOBODY, Post
 from socium.scenarios.media.spec import MediaParams
 
 SENTENCES = {
@@ -42,6 +43,8 @@ SENTENCES = {
     "as the crowd does, on the first post in your feed.",
 }
 CHARACTERS_A_WORD = 8
+OPENING = 40
+"""The characters that are left of a post that was cut for its feed to fit a prompt."""
 
 
 def page_lines(params: MediaParams, page: Page, say: Say) -> Iterator[str]:
@@ -51,16 +54,20 @@ def page_lines(params: MediaParams, page: Page, say: Say) -> Iterator[str]:
         favour, against = (round(100 * share) for share in page.around)
         yield say("around", favour=favour, against=against)
     yield from (say("rumour", claim=say(params.claims[own].text)) for own in page.rumours)
-    yield from (_post(params, own, say) for own in page.inbox)
+    most = params.words * CHARACTERS_A_WORD
+    yield from (_post(params, own, say, most) for own in page.inbox)
     yield say("feed" if page.feed else "empty")
     for number, own in enumerate(page.feed, 1):
-        yield say("entry", number=number, what=_post(params, own, say))
+        # Whoever is shown a claim counts as having met it, so its post must not lose its end.
+        lengths = (most, OPENING if own.claim == NOBODY else most)
+        forms = (say("entry", number=number, what=_post(params, own, say, n)) for n in lengths)
+        yield Cuttable.of(*forms)
 
 
-def _post(params: MediaParams, post: Post, say: Say) -> str:
+def _post(params: MediaParams, post: Post, say: Say, most: int) -> str:
     """On one line, so that its text cannot pass for another post, and cut to bound the prompt."""
     text = post.text if post.text in SENTENCES else say(post.text)  # It may be the word "rule".
-    text, most = " ".join(text.split()), params.words * CHARACTERS_A_WORD
+    text = " ".join(text.split())
     is_claim = any(post.text == own.text for own in params.claims)
     text = text if len(text) <= most or is_claim else text[:most] + "…"
     text = text or say("wordless", stance=_stance(post.stance, say))
