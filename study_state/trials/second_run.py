@@ -1,5 +1,6 @@
 """Prints the digests of a check's run, from a process that shares nothing with the check's own."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -12,3 +13,4 @@ if __name__ == "__main__":
     home, key, agents, steps = sys.argv[1:]
     tried = Miniature(Version(Home(Path(home)), key), int(agents), int(steps))
     print("", *Checker(tried).digests(), sep="\n", flush=True)
+    os._exit(0)  # A thread that the code left running must not keep it alive.

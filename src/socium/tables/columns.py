@@ -110,5 +110,12 @@ def to_parquet(table: pa.Table, **options: Any) -> bytes:
 
 def from_parquet(data: bytes, only: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
     """`coded` names text columns with few values, which are quicker to read as categories."""
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded)
+    file = parquet_file(data, read_dictionary=coded)
     return file.read(only).unify_dictionaries().combine_chunks()
+
+
+def parquet_file(data: bytes, **options: Any) -> pq.ParquetFile:
+    """Over a copy: a thread of Arrow's that frees Python's bytes at exit aborts the process."""
+    copy = pa.allocate_buffer(len(data))
+    memoryview(copy).cast("B")[:] = data
+    return pq.ParquetFile(pa.BufferReader(copy), **options)

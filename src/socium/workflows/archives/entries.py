@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from socium.errors import SociumError
+from socium.tables.columns import parquet_file
 from socium.workflows.archives.index import INDEX
 
 MB = 2**20
@@ -74,7 +72,7 @@ def _check_growth(name: str, data: bytes) -> None:
     """Tables and arrays are compressed in their turn."""
     cells = size = 0
     if data.startswith(b"PAR1\x15") or data.endswith(b"PAR1"):
-        about = (file := pq.ParquetFile(pa.BufferReader(data), pre_buffer=True)).metadata
+        about = (file := parquet_file(data, pre_buffer=True)).metadata
         groups = [about.row_group(n) for n in range(about.num_row_groups)]
         if (size := sum(group.total_byte_size for group in groups)) <= 2 * MOST_ENTRY:
             # A damaged column raises an error here. On being asked about, it ends the process.

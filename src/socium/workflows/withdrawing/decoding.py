@@ -37,7 +37,8 @@ def _texts(file: IO[bytes], depth: int) -> Iterator[pa.Array]:
     elif start.startswith(b"\x1f\x8b") and depth < _DEEPEST:
         yield from _texts(io.BufferedReader(gzip.GzipFile(fileobj=file)), depth + 1)
     elif start.startswith(b"PAR1"):
-        for batch in pq.ParquetFile(io.BytesIO(file.read()) if depth else file).iter_batches():
+        table = pq.ParquetFile(io.BytesIO(file.read()) if depth else file, pre_buffer=False)
+        for batch in table.iter_batches(use_threads=False):
             for values in batch.columns:
                 own = values.dictionary if pa.types.is_dictionary(values.type) else values
                 if own.type in (pa.string(), pa.large_string()):

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from markupsafe import Markup
 from numpy.typing import NDArray
 
@@ -18,7 +17,7 @@ from socium.engine.state import ALIVE, Mask
 from socium.reports.drawing import LINE, joined, tag
 from socium.reports.views.people import withdrawn
 from socium.study_state.versions import Version
-from socium.tables.columns import Codes, column
+from socium.tables.columns import Codes, column, parquet_file
 
 WIDTH = 360
 Key = list[tuple[str, str]]
@@ -30,7 +29,7 @@ class Shot:
 
     def __init__(self, panel: Panel, step: int, founders: int, hidden: Codes) -> None:
         self._panel, self._step, self._founders, self._hidden = panel, step, founders, hidden
-        self._file = pq.ParquetFile(pa.BufferReader(panel.read(0, step, step_files.PANEL)))
+        self._file = parquet_file(panel.read(0, step, step_files.PANEL))
         self._columns: dict[str, pa.Array] = {}
 
     def column(self, name: str) -> pa.Array:
