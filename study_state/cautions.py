@@ -92,9 +92,9 @@ def few_replicates(version: Version) -> list[str]:
 
 def trimming_warning(situations: int) -> list[str]:
     return [
-        f"In {situations:,} situations, older figures, headlines, messages or the ends of posts "
-        "are left out so that the prompt fits the model's context. A broadcast can push others "
-        "out, and that is part of its effect."
+        f"In {situations:,} situation{'s' * (situations != 1)}, older figures, headlines, messages "
+        "or the ends of posts are left out so that the prompt fits the model's context. A "
+        "broadcast can push others out, and that is part of its effect."
     ] * bool(situations)
 
 
