@@ -73,6 +73,8 @@ def pages(home: Home, kind: str, size: int) -> dict[str, str]:
         "First view": f"{branch}/views",
         "An agent": f"{branch}/agents",
         "Another agent": f"{branch}/agents?agent=77",
+        "Another step": f"{branch}/agents?agent={size - 1}&step={STEPS - 1}",
+        "The first step": f"{trunk}/agents?agent={size // 2}",
         "Population": f"{branch}/population",
         "Signals": f"{branch}/signals",
         "Design": f"{branch}/design",

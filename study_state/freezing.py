@@ -33,8 +33,8 @@ from socium.study_state.priors import frozen_prior
 from socium.study_state.spec import StudySpec
 from socium.study_state.trials import trying
 from socium.study_state.versions import Manifest, Version
-from socium.tables.columns import from_parquet, to_parquet
 from socium.tables.edges import read_edges
+from socium.tables.parquet import from_parquet, to_parquet
 
 
 def freeze(

@@ -18,8 +18,8 @@ from socium.scenarios.groups.spec import GROUPS, GroupsParams
 from socium.study_state.proposals import propose
 from socium.study_state.spec import StudySpec
 from socium.study_state.versions import Version
-from socium.tables.columns import to_parquet
 from socium.tables.export import write_table
+from socium.tables.parquet import to_parquet
 
 TREE, GROUPS_SHOWN = "tree", 20
 

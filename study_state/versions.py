@@ -27,6 +27,7 @@ from socium.engine.tracking import tracking
 from socium.errors import RESTORE, Damaged, Withheld
 from socium.grounding.prior import Prior
 from socium.grounding.spec import PriorSpec
+from socium.home.blobs import read_verified
 from socium.home.folder import Home
 from socium.llm.answers import Records
 from socium.llm.models import ModelPin
@@ -43,7 +44,7 @@ from socium.study_state.code import Code
 from socium.study_state.erasures import Erasure, check_settled, read_erasure
 from socium.study_state.imported import Imported, read_imported
 from socium.study_state.spec import StudySpec
-from socium.tables.columns import from_parquet
+from socium.tables.parquet import buffered, from_parquet
 
 S = TypeVar("S", bound=Single)
 
@@ -200,7 +201,8 @@ class Version:
     def roster(self) -> Roster:
         if self.branched_from:
             return self.branched_from.roster
-        key, data = self.held("roster"), self._asset("roster")
+        key = self.held("roster")
+        data = read_verified(self.home.blobs.path(key), key, buffered)
         return stored_roster(key, data, self.roster_is_withheld, self.min_cell)
 
     @property

@@ -22,8 +22,8 @@ from socium.population.trees.reading import read_tree
 from socium.signals.imported.options import TableOptions
 from socium.signals.importing import import_file
 from socium.study_state.questionnaires import read_with_questions
-from socium.tables.columns import to_parquet
 from socium.tables.edges import read_edges
+from socium.tables.parquet import to_parquet
 from socium.tables.reading import read_table
 
 from support import mutating

@@ -13,7 +13,7 @@ from socium.errors import SociumError, Withheld
 from socium.home.folder import Home
 from socium.population.restricting import restrict_pool
 from socium.study_state.tree import Tree
-from socium.tables.columns import from_parquet
+from socium.tables.parquet import from_parquet
 from socium.workflows.archives.packing import pack
 from socium.workflows.archives.unpacking import unpack
 from socium.workflows.audit import verify

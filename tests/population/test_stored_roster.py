@@ -5,7 +5,7 @@ import pytest
 from socium.errors import SociumError
 from socium.population.roster import Roster
 from socium.population.stored_roster import stored_roster
-from socium.tables.columns import to_parquet
+from socium.tables.parquet import to_parquet
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -3,7 +3,7 @@
 import hashlib
 
 from socium.home.sealed import sealed
-from socium.tables.columns import to_parquet
+from socium.tables.parquet import to_parquet
 
 
 def forge_step(version, step, metrics=None, rows=None):

@@ -2,7 +2,7 @@ import sys
 
 import pyarrow as pa
 
-from socium.tables.columns import parquet_file, to_parquet
+from socium.tables.parquet import parquet_file, to_parquet
 
 
 def test_arrows_threads_are_left_none_of_pythons_bytes_to_free_at_exit():

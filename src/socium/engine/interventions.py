@@ -145,6 +145,8 @@ def audience(
     change = schedule[index]
     rank = sum(other.at == change.at and other.is_aimed for other in schedule[:index])
     ids = before.ids[matching(scenario, before, change.to)]
+    if not change.count and change.share == 1:
+        return ids
     luck = Draws(draws.seed, draws.replicate, change.at).uniform("audience", ids, item=str(rank))
     return ids[np.argsort(luck)[: change.count] if change.count else luck < change.share]
 

@@ -4,7 +4,7 @@ import hashlib
 import io
 import platform
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,8 @@ from socium.home.disk import publish, write_synced
 from socium.home.sealed import read_sealed, sealed
 from socium.llm.requests import STATUSES
 from socium.schema import Record
-from socium.tables.columns import codes_in, from_parquet
+from socium.tables.columns import codes_in
+from socium.tables.parquet import buffered, from_parquet, rows_with
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 RECORD = "step.json"
@@ -125,32 +126,37 @@ class Panel:
     def series(self, replicate: int, steps: int) -> list[Metrics]:
         return [self.record(replicate, step).metrics for step in range(steps)]
 
-    def rows(self, replicate: int, step: int) -> pa.Table:
+    def rows(self, replicate: int, step: int, agent: int | None = None) -> pa.Table:
         """One row per agent: its id, its state after the step, its actions, and who decided."""
-        return from_parquet(self.read(replicate, step, step_files.PANEL))
+        return self._rows(replicate, step, step_files.PANEL, agent)
 
-    def state(self, replicate: int, step: int) -> tuple[State, pa.Table]:
-        """The state after a step, and the rows that it came from."""
-        record, rows = self.record(replicate, step), self.rows(replicate, step)
+    def state(self, replicate: int, step: int, rows: pa.Table | None = None) -> State:
+        """After a step. Give its `rows` if they are already read."""
+        record = self.record(replicate, step)
+        if rows is None:
+            data = self.held(replicate, step, step_files.PANEL)
+            rows = from_parquet(data, ["agent_id", *record.state_columns])
         agents = step_files.agents_in(rows, record.state_columns, record.labels)
-        return State(agents, self.world(replicate, step), rows["agent_id"].to_numpy()), rows
+        return State(agents, self.world(replicate, step), rows["agent_id"].to_numpy())
 
     def world(self, replicate: int, step: int) -> Columns:
         if step_files.WORLD not in self.record(replicate, step).files:
             return {}
         return dict(np.load(io.BytesIO(self.read(replicate, step, step_files.WORLD))))
 
-    def rounds(self, replicate: int, step: int) -> dict[int, pa.Table]:
-        """For each round, rows that have the actions of all who acted in it."""
-        if (rows := self.table(replicate, step, step_files.ROUNDS)) is None:
-            return {0: self.rows(replicate, step)}
-        return step_files.by_round(rows)
+    def rounds(self, replicate: int, step: int, agent: int | None = None) -> dict[int, pa.Table]:
+        """For each round, rows that have the actions of all who acted in it, or of one."""
+        if step_files.ROUNDS not in self.record(replicate, step).files:
+            return {0: self.rows(replicate, step, agent)}
+        return step_files.by_round(self._rows(replicate, step, step_files.ROUNDS, agent))
 
-    def traced(self, replicate: int, step: int) -> dict[int, dict[str, Trace]]:
+    def traced(
+        self, replicate: int, step: int, agent: int | None = None
+    ) -> dict[int, dict[str, Trace]]:
         """For each round and item that a model was asked about, each agent's situation."""
         if (situations := self.table(replicate, step, step_files.SITUATIONS)) is None:
             return {}
-        decisions = from_parquet(self.read(replicate, step, step_files.DECISIONS), coded=["item"])
+        decisions = self._rows(replicate, step, step_files.DECISIONS, agent, coded=["item"])
         return step_files.traces_in(decisions, situations)
 
     def traces(self, replicate: int, step: int) -> dict[str, Trace]:
@@ -161,7 +167,7 @@ class Panel:
         """The decisions with no usable reply, and all that were asked of a model."""
         if (rows := self.table(replicate, step, step_files.DECISIONS, ["status"])) is None:
             return 0, 0
-        return int(np.count_nonzero(codes_in(rows["status"], STATUSES))), len(rows)
+        return int(np.count_nonzero(codes_in(rows["status"], STATUSES, np.int8))), len(rows)
 
     def has_samples(self, replicate: int, step: int) -> bool:
         """Whether any of its chances come from sampled replies."""
@@ -172,15 +178,31 @@ class Panel:
         self, replicate: int, step: int, name: step_files.Name, only: list[str] | None = None
     ) -> pa.Table | None:
         has = name in self.record(replicate, step).files
-        return from_parquet(self.read(replicate, step, name), only) if has else None
+        return from_parquet(self.held(replicate, step, name), only) if has else None
 
     def path(self, replicate: int, step: int, name: str) -> Path:
         return self._step_folder(replicate, step) / name
 
     def read(self, replicate: int, step: int, name: step_files.Name) -> bytes:
+        return bytes(self.held(replicate, step, name))
+
+    def held(self, replicate: int, step: int, name: step_files.Name) -> pa.Buffer:
         sha256 = self.record(replicate, step).files[name]
         sha256 = self._owner(step)._stand_ins.get(sha256) or sha256
-        return read_verified(self.path(replicate, step, name), sha256)
+        return read_verified(self.path(replicate, step, name), sha256, buffered)
+
+    def _rows(
+        self,
+        replicate: int,
+        step: int,
+        name: step_files.Name,
+        agent: int | None,
+        coded: Sequence[str] = (),
+    ) -> pa.Table:
+        data = self.held(replicate, step, name)
+        if agent is None:
+            return from_parquet(data, coded=coded)
+        return rows_with(data, "agent_id", agent, coded)
 
     def _owner(self, step: int) -> "Panel":
         panel = self

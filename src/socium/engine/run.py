@@ -14,7 +14,7 @@ from socium.engine.panel import Panel, maker
 from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
 from socium.engine.state import State
-from socium.engine.step import Course, Step, Watch
+from socium.engine.step import Course, Sight, Step, Watch
 from socium.engine.writer import Writer
 from socium.errors import SociumError
 from socium.tables.columns import Codes, places_in
@@ -75,19 +75,24 @@ class Run:
         for _ in range(self.panel.next_step(replicate)):
             yield course.advance(_Replay(self.panel), watch)
 
-    def redo(self, replicate: int, step: int, watch: Watch | None = None) -> Step:
+    def redo(self, replicate: int, step: int) -> Step:
         """One stored step again, from the state before it and its stored actions."""
-        return self.course(replicate, step).advance(_Replay(self.panel), watch)
+        return self.course(replicate, step).advance(_Replay(self.panel))
+
+    def sights(self, replicate: int, step: int) -> Iterator[Sight]:
+        """What agents saw in each round of a stored step. It is not stored itself."""
+        return self.course(replicate, step).look(_Replay(self.panel))
 
     def state_before(self, replicate: int, step: int) -> State:
         if not step:
             return self.simulation.setup(replicate).survivors()
-        stored = self.panel.state(replicate, step - 1)[0]
+        stored = self.panel.state(replicate, step - 1)
         return self.simulation.placed(stored, replicate).survivors()
 
     def after(self, replicate: int, step: int) -> tuple[State, Actions]:
         """What a stored step's measures are computed from."""
-        state, rows = self.panel.state(replicate, step)
+        rows = self.panel.rows(replicate, step)
+        state = self.panel.state(replicate, step, rows)
         items = self.simulation.scenario_at(step).items()
         return self.simulation.placed(state, replicate), taken(items, rows)
 
@@ -124,8 +129,12 @@ class _Replay(Behavior):
     def decide(self, scenario: Scenario[Any], seen: Observation, draws: Draws) -> Decisions:
         rows = self._rounds(draws.replicate, draws.step).get(draws.round)
         if not rows or (places := places_in(rows["agent_id"].to_numpy(), seen.ids)).min() < 0:
-            raise SociumError(
-                f"Step {draws.step} cannot be replayed: other agents act now than did then. The "
-                "scenario's code or the platform has changed since."
-            )
+            raise others_act(draws.step)
         return Decisions.stored(scenario.items(), rows.take(places))
+
+
+def others_act(step: int) -> SociumError:
+    return SociumError(
+        f"Step {step} cannot be replayed: other agents act now than did then. The scenario's code "
+        "or the platform has changed since."
+    )

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,11 +21,20 @@ from socium.engine.simulation import Simulation
 from socium.engine.state import ALIVE, Mask, State, followed_by
 from socium.errors import SociumError
 from socium.schema import parse
-from socium.signals.bundle import Briefing
 from socium.tables.columns import Codes
 
 Watch = Callable[[Round, State, Decisions], None]
 """Hears of each round: those who acted, the state that followed, and everyone's actions."""
+
+
+class Sight(NamedTuple):
+    """A round before anyone has decided."""
+
+    scenario: Scenario[Any]
+    seen: Observation
+    """By those who act."""
+    acting: Mask | None
+    draws: Draws
 
 
 @dataclass(frozen=True)
@@ -83,19 +92,10 @@ class Course:
         return cls(simulation, replicate, simulation.setup(replicate))
 
     def advance(self, behavior: Behavior, watch: Watch | None = None) -> Step:
-        simulation, number = self.simulation, self.number
-        scenario, now = (
-            simulation.scenario_at(number),
-            Draws(simulation.seed, self.replicate, number),
-        )
-        self.state = self.state.survivors()
-        scenario._messages = messages = self._intervene(scenario, now)
-        briefing = scenario._for_agents(scenario._briefing)
+        number, scenario, rounds = self.number, self.simulation.scenario_at(self.number), []
         self.memory = [past for past in self.memory if past.draws.step >= number - behavior.history]
-        rounds = []
-        for index in range(scenario.rounds()):
-            draws = replace(now, round=index, ids=self.state.ids)
-            played, everyone = self._play(scenario, behavior, draws, briefing, messages)
+        for sight in self._sights(scenario):
+            played, everyone = self._play(sight, behavior)
             rounds.append((played.seen.ids, played.decisions))
             self.memory += [played] * bool(behavior.history)
             if watch:
@@ -103,6 +103,30 @@ class Course:
         self.number += 1
         metrics = scenario.metrics(self.state, everyone.actions)
         return Step(self.replicate, number, scenario, self.state, rounds, everyone, metrics)
+
+    def look(self, behavior: Behavior) -> Iterator[Sight]:
+        """The next step's rounds. The last is not played, so the course cannot go on afterwards."""
+        scenario = self.simulation.scenario_at(self.number)
+        for sight in self._sights(scenario):
+            yield sight
+            if sight.draws.round < scenario.rounds() - 1:
+                self._play(sight, behavior)
+
+    def _sights(self, scenario: Scenario[Any]) -> Iterator[Sight]:
+        """Each round is seen from the state that playing the one before has left."""
+        now = Draws(self.simulation.seed, self.replicate, self.number)
+        self.state = self.state.survivors()
+        scenario._messages = messages = self._intervene(scenario, now)
+        briefing = scenario._for_agents(scenario._briefing)
+        for index in range(scenario.rounds()):
+            before, draws = self.state, replace(now, round=index, ids=self.state.ids)
+            acting = _mask(scenario.acting(before, draws), len(before))
+            if (alive := before.agents.get(ALIVE)) is not None:
+                acting = alive if acting is None else alive & acting
+            told = cache(partial(scenario.tell, before, draws))
+            view = _view(scenario.observe(before, draws), len(before))
+            seen = Observation(before.ids, view, briefing, [*messages], told)
+            yield Sight(scenario, seen if acting is None else seen.among(acting), acting, draws)
 
     def _intervene(self, scenario: Scenario[Any], now: Draws) -> list[Message]:
         """Carries out operations, and gives every message sent so far."""
@@ -127,22 +151,9 @@ class Course:
                 messages += [Message(text, to, private, age)] if text else []
         return messages
 
-    def _play(
-        self,
-        scenario: Scenario[Any],
-        behavior: Behavior,
-        draws: Draws,
-        briefing: Briefing,
-        messages: Sequence[Message],
-    ) -> tuple[Round, Decisions]:
+    def _play(self, sight: Sight, behavior: Behavior) -> tuple[Round, Decisions]:
+        scenario, seen, acting, draws = sight
         before, items = self.state, scenario.items()
-        acting, alive = _mask(scenario.acting(before, draws), len(before)), before.agents.get(ALIVE)
-        if alive is not None:
-            acting = alive if acting is None else alive & acting
-        told = cache(partial(scenario.tell, before, draws))
-        view = _view(scenario.observe(before, draws), len(before))
-        seen = Observation(before.ids, view, briefing, [*messages], told)
-        seen = seen if acting is None else seen.among(acting)
         theirs = draws.among(seen.ids)
         if len(seen.ids):
             decided = behavior.decide(scenario, replace(seen, memory=tuple(self.memory)), theirs)

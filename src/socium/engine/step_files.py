@@ -13,7 +13,8 @@ from socium.engine.behavior import SOURCES, Situation, Trace
 from socium.engine.state import Columns
 from socium.engine.step import Step
 from socium.llm.requests import STATUSES
-from socium.tables.columns import categorical, codes_in, to_parquet
+from socium.tables.columns import categorical, codes_in, column, narrow
+from socium.tables.parquet import to_parquet
 
 Name = Literal[
     "panel.parquet", "world.npz", "rounds.parquet", "decisions.parquet", "situations.parquet"
@@ -60,23 +61,26 @@ def agents_in(
     rows: pa.Table, types: Mapping[str, str], labels: Mapping[str, Sequence[str]]
 ) -> Columns:
     return {
-        name: np.asarray(codes_in(rows[name], labels[name]) if name in labels else rows[name], kind)
+        name: codes_in(rows[name], labels[name], kind)
+        if name in labels
+        else np.asarray(rows[name], kind)
         for name, kind in types.items()
     }
 
 
 def by_round(rows: pa.Table) -> dict[int, pa.Table]:
     numbers = rows["round"].to_numpy()  # They are in order.
-    edges = np.searchsorted(numbers, np.arange(numbers.max(initial=0) + 2))
+    edges = np.searchsorted(numbers, np.arange(numbers.max(initial=0) + 2, dtype=numbers.dtype))
     return {n: rows[start:end] for n, (start, end) in enumerate(pairwise(edges)) if start < end}
 
 
 def traces_in(decisions: pa.Table, situations: pa.Table) -> dict[int, dict[str, Trace]]:
     rounds, found = by_round(decisions), dict[int, dict[str, Trace]]()
     for (number, item), group in groupby(situations.to_pylist(), itemgetter("round", "item")):
-        items = rounds[number]["item"].combine_chunks()
-        own = items.indices.to_numpy() == items.dictionary.index(item).as_py()
-        rows = rounds[number] if own.all() else rounds[number].filter(own)
+        rows = rounds.get(number, decisions[:0])
+        codes, items = narrow(column(rows, "item"))
+        own = codes == items.index(item).as_py()
+        rows = rows if own.all() else rows.filter(own)
         found.setdefault(number, {})[item] = Trace(
             [
                 Situation(**{k: v for k, v in s.items() if k not in ("round", "item")})
@@ -84,8 +88,8 @@ def traces_in(decisions: pa.Table, situations: pa.Table) -> dict[int, dict[str, 
             ],
             ids=rows["agent_id"].to_numpy(),
             of_agent=rows["situation"].to_numpy(),
-            status=codes_in(rows["status"], STATUSES),
-            source=codes_in(rows["source"], SOURCES),
+            status=codes_in(rows["status"], STATUSES, np.int8),
+            source=codes_in(rows["source"], SOURCES, np.int8),
             fallback=rows["fallback_situation"].fill_null(-1).to_numpy(),
         )
     return found
@@ -121,6 +125,6 @@ def _compact(table: pa.Table, whole: Container[str] = ()) -> bytes:
         pa.Table.from_arrays(table.columns, schema=schema),
         use_dictionary=[f.name for f in schema if not pa.types.is_primitive(f.type)],
         column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
-        write_statistics=False,
+        write_statistics=["agent_id"],
         write_batch_size=16_384,
     )

@@ -1,10 +1,14 @@
 """Immutable files, stored once under the hash of their bytes."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from socium.errors import RESTORE, Damaged
 from socium.home.disk import write_atomic
+
+B = TypeVar("B", bound=bytes)
 
 
 class Blobs:
@@ -20,17 +24,17 @@ class Blobs:
         return key
 
     def get(self, key: str) -> bytes:
-        return read_verified(self.path(key), key)
+        return read_verified(self.path(key), key, Path.read_bytes)
 
     def path(self, key: str) -> Path:
         return self.folder / key[:2] / key
 
 
-def read_verified(path: Path, sha256: str) -> bytes:
+def read_verified(path: Path, sha256: str, read: Callable[[Path], B]) -> B:
     """The bytes of a stored file, refused if they are not the ones that were written."""
     if not path.exists():
         raise Damaged(f"{path} is missing. {RESTORE}")
-    data = path.read_bytes()
+    data = read(path)
     if hashlib.sha256(data).hexdigest() != sha256:
         raise Damaged(f"{path} was altered or cut short. {RESTORE}")
     return data

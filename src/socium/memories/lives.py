@@ -14,7 +14,7 @@ from socium.memories.streams import read_streams
 from socium.population.fields import ID
 from socium.population.pools import Pools
 from socium.population.roster import DrawReport, Roster
-from socium.tables.columns import from_parquet, to_parquet
+from socium.tables.parquet import from_parquet, to_parquet
 
 LONGEST_QUESTION = 300
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -17,7 +18,7 @@ from socium.population.margins import TargetsInfo
 from socium.population.matching import Filled
 from socium.population.raking import Gap, Weights
 from socium.schema import Record
-from socium.tables.columns import Codes, column, distinct_rows, encode, indexed
+from socium.tables.columns import Codes, column, distinct_rows, encode, narrow
 
 Mask = NDArray[np.bool_]
 K = TypeVar("K")
@@ -125,15 +126,19 @@ class Roster:
     def places(self, ids: Codes) -> Codes:
         """The rows with these agents' personas. A newcomer has that of a founder."""
         founders = ids if ids.max(initial=0) < len(self) else ids % len(self)
-        return self._by_id[founders]
+        return founders if self._by_id is None else self._by_id[founders]
+
+    def row(self, agent: int) -> dict[str, Any]:
+        return dict(self.table.slice(self.places(np.array([agent]))[0], 1).to_pylist()[0])
 
     def weights_of(self, ids: Codes) -> NDArray[np.float64] | None:
         """None if all agents weigh the same."""
         return None if self._is_even else self.weights[self.places(ids)]
 
     @cached_property
-    def _by_id(self) -> Codes:
-        return np.argsort(self.ids, kind="stable")  # It is quick on ids that are in order.
+    def _by_id(self) -> Codes | None:
+        """None if each agent's id is its row."""
+        return None if (self.ids[:-1] < self.ids[1:]).all() else np.argsort(self.ids)
 
     @cached_property
     def _is_even(self) -> bool:
@@ -142,8 +147,14 @@ class Roster:
     @cached_property
     def people(self) -> Codes:
         """Equal for agents who are clones of one respondent."""
-        codes, levels = indexed(self.column(ID))
-        return np.where(codes >= 0, codes, len(levels) + np.arange(len(self)))
+        codes, levels = narrow(self._sources())
+        people: Codes = np.append(pc.rank(levels).to_numpy().astype(np.int64) - 1, -1)[codes]
+        nobodys = np.flatnonzero(codes < 0)
+        people[nobodys] = len(levels) + nobodys
+        return people
+
+    def _sources(self) -> pa.Array:
+        return self.column(ID)
 
 
 class DrawReport(Record):

@@ -1,27 +1,29 @@
 """A stored roster. Most results need three of its columns, so each is read when it is wanted."""
 
 from functools import cached_property
+from typing import Any
 from weakref import WeakValueDictionary
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from socium.population.fields import ID
 from socium.population.roster import Roster
-from socium.tables.columns import column, from_parquet
+from socium.tables.columns import column
+from socium.tables.parquet import Data, from_parquet, parquet_file, rows_with
 
 _in_use = WeakValueDictionary[tuple[str, bool, int], Roster]()
 
 
-def stored_roster(key: str, data: bytes, withheld: bool, min_cell: int) -> Roster:
+def stored_roster(key: str, data: Data, withheld: bool, min_cell: int) -> Roster:
     """Versions that are open at once share it. `key` is the hash of `data`."""
     return _in_use.setdefault((key, withheld, min_cell), _Stored(data, withheld, min_cell))
 
 
 class _Stored(Roster):
-    def __init__(self, data: bytes, withheld: bool, min_cell: int) -> None:
+    def __init__(self, data: Data, withheld: bool, min_cell: int) -> None:
         self.withheld, self.min_cell = withheld, min_cell
         self._data, self._read = data, dict[str, pa.Array]()
-        with pq.ParquetFile(pa.BufferReader(data)) as file:
+        with parquet_file(data) as file:
             self._rows, self._names = int(file.metadata.num_rows), file.schema_arrow.names
 
     def __len__(self) -> int:
@@ -41,3 +43,9 @@ class _Stored(Roster):
         if name not in self._read:
             self._read[name] = column(from_parquet(self._data, [name]), name)
         return self._read[name]
+
+    def row(self, agent: int) -> dict[str, Any]:
+        return dict(rows_with(self._data, "agent_id", agent % len(self)).to_pylist()[0])
+
+    def _sources(self) -> pa.Array:
+        return column(from_parquet(self._data, [ID], coded=[ID]), ID)

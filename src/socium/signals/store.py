@@ -24,7 +24,8 @@ from socium.signals.moments import Moment
 from socium.signals.provider import Grade
 from socium.signals.records import SHAPES, Kind
 from socium.signals.scrambling import scrambled
-from socium.tables.columns import column, to_parquet
+from socium.tables.columns import column
+from socium.tables.parquet import to_parquet
 
 _ROW_GROUP = 2**17
 

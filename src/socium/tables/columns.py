@@ -1,4 +1,4 @@
-"""Arrow columns as the integer codes that NumPy works on, and tables as bytes."""
+"""Arrow columns as the integer codes that NumPy works on."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from socium.errors import SociumError, suggest
 
@@ -18,8 +17,7 @@ Codes = NDArray[np.int64]
 def column(table: pa.Table, name: str) -> pa.Array:
     if name not in table.column_names:
         raise SociumError(f"There is no field {name!r}. {suggest(name, table.column_names)}")
-    values = table[name]
-    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return _joined(table[name])
 
 
 def encode(values: pa.Array) -> tuple[Codes, list[str]]:
@@ -30,26 +28,31 @@ def encode(values: pa.Array) -> tuple[Codes, list[str]]:
 
 def indexed(values: pa.Array) -> tuple[Codes, pa.Array]:
     """The same, with the levels left as they are."""
+    codes, levels = narrow(values)
+    return codes.astype(np.int64, copy=False), levels
+
+
+def narrow(values: pa.Array) -> tuple[NDArray[Any], pa.Array]:
+    """The same in the type that the codes already have, which spares a copy."""
     if pa.types.is_dictionary(values.type):
         indices, levels = values.indices, values.dictionary
     else:
         found = values.dictionary_encode()
         levels = found.dictionary.sort()
         indices = pc.index_in(found.dictionary, levels).take(found.indices)
-    codes = indices.cast(pa.int64())
-    return (codes.fill_null(-1) if codes.null_count else codes).to_numpy(
-        zero_copy_only=False
-    ), levels
+    if pa.types.is_unsigned_integer(indices.type):
+        indices = indices.cast(pa.int64())
+    return np.asarray(indices.fill_null(-1) if indices.null_count else indices), levels
 
 
-def codes_in(values: pa.Array | pa.ChunkedArray, levels: Sequence[str]) -> Codes:
+def codes_in(
+    values: pa.Array | pa.ChunkedArray, levels: Sequence[str], kind: DTypeLike = np.int64
+) -> Codes:
     """Each value's position among known levels; -1 is missing."""
-    codes, own = encode(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
-    return (
-        codes.copy()
-        if own == list(levels)
-        else np.array([*map(levels.index, own), -1], np.int64)[codes]
-    )
+    codes, found = narrow(_joined(values) if isinstance(values, pa.ChunkedArray) else values)
+    if (own := [as_text(level) for level in found.to_pylist()]) == list(levels):
+        return codes.astype(kind)
+    return np.asarray(np.array([*map(levels.index, own), -1], kind)[codes])
 
 
 def places_in(ids: Codes, wanted: Codes) -> Codes:
@@ -102,20 +105,5 @@ def distinct_rows(columns: Sequence[NDArray[Any]], rows: int) -> tuple[Codes, Co
     return first, group
 
 
-def to_parquet(table: pa.Table, **options: Any) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", **options)
-    return bytes(sink.getvalue())
-
-
-def from_parquet(data: bytes, only: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
-    """`coded` names text columns with few values, which are quicker to read as categories."""
-    file = parquet_file(data, read_dictionary=coded)
-    return file.read(only).unify_dictionaries().combine_chunks()
-
-
-def parquet_file(data: bytes, **options: Any) -> pq.ParquetFile:
-    """Over a copy: a thread of Arrow's that frees Python's bytes at exit aborts the process."""
-    copy = pa.allocate_buffer(len(data))
-    memoryview(copy).cast("B")[:] = data
-    return pq.ParquetFile(pa.BufferReader(copy), **options)
+def _joined(values: pa.ChunkedArray) -> pa.Array:
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()

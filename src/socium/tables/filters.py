@@ -13,7 +13,7 @@ from pydantic import AfterValidator
 
 from socium.errors import SociumError, listed, suggest
 from socium.schema import SPEC
-from socium.tables.columns import as_text, column, encode, fold
+from socium.tables.columns import as_text, column, fold, narrow
 
 MOST_CHARACTERS = 100_000
 _BOUNDS = {
@@ -110,7 +110,8 @@ def _among(values: pa.Array, field: str, wanted: Any) -> NDArray[np.bool_]:
     if _is_number(values):
         numbers = [_number(as_text(value), field) for value in _as_list(wanted)]
         return np.isin(values.to_numpy(zero_copy_only=False), numbers)
-    codes, levels = encode(values)
+    codes, found = narrow(values)
+    levels = [as_text(level) for level in found.to_pylist()]
     known = {fold(level): code for code, level in enumerate(levels)}
     texts = [as_text(value) for value in _as_list(wanted)]
     for text in texts:
@@ -118,7 +119,9 @@ def _among(values: pa.Array, field: str, wanted: Any) -> NDArray[np.bool_]:
             partly = [level for level in levels if fold(text) in fold(level)]
             hint = f"These contain it: {listed(partly)}." if partly[1:] else suggest(text, levels)
             raise SociumError(f"{field!r} has no level {text!r}. {hint}")
-    return np.isin(codes, [known[fold(text)] for text in texts])
+    is_wanted = np.zeros(len(levels) + 1, bool)
+    is_wanted[[known[fold(text)] for text in texts]] = True
+    return np.asarray(is_wanted[codes])
 
 
 def _is_number(values: pa.Array) -> bool:

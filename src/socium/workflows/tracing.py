@@ -78,9 +78,8 @@ def trace(
     items = {asked.name: asked for asked in version.run.simulation.scenario_at(step).items()}
     if item is not None and item not in items:
         raise SociumError(f"Agents are asked nothing named {item!r}. {suggest(item, items)}")
-    rounds, traced = version.panel.rounds(replicate, step), version.panel.traced(replicate, step)
     wanted = {name: own for name, own in items.items() if item in (None, name)}
-    decisions = decisions_of(version, agent, wanted, rounds, traced, most)
+    decisions = decisions_of(version, (replicate, step, agent), wanted, most)
     if not decisions:
         raise SociumError(
             f"No model was asked about agent {agent} at step {step}: it had nothing to decide, or "
@@ -90,24 +89,20 @@ def trace(
 
 
 def decisions_of(
-    version: Version,
-    agent: int,
-    items: Mapping[str, Item],
-    rounds: Mapping[int, pa.Table],
-    traced: Mapping[int, Mapping[str, Trace]],
-    most: int | None,
+    version: Version, place: tuple[int, int, int], items: Mapping[str, Item], most: int | None
 ) -> list[Decision]:
-    """On some items, from one step's rounds and traces."""
-    decisions = []
+    """On some items. `place` is a replicate, a step and an agent."""
+    if not (traced := version.panel.traced(*place)):
+        return []
+    decisions, rounds = [], version.panel.rounds(*place)
     with closing(version.records()) as records:
         for number, traces in traced.items():
-            row = rounds[number].filter(rounds[number]["agent_id"].to_numpy() == agent)
-            for name, whole in traces.items():
-                if name in items and len((own := whole.among(whole.ids == agent)).ids):
+            for name, own in traces.items():
+                if name in items and len(own.ids):
                     used = [own.situations[n] for n in (own.of_agent[0], own.fallback[0]) if n >= 0]
                     heard = [exchange for _, exchange in exchanges(version, records, used)]
                     decisions.append(
-                        _decision(number, items[name], row, own, used[-1], heard, most)
+                        _decision(number, items[name], rounds[number], own, used[-1], heard, most)
                     )
     return decisions
 
@@ -126,7 +121,8 @@ def check_step(ref: str, version: Version, step: int, replicate: int) -> None:
 def check_stored(ref: str, version: Version, agent: int, step: int, replicate: int) -> None:
     check_replicate(ref, version, replicate)
     check_step(ref, version, step, replicate)
-    if agent not in (ids := version.panel.rows(replicate, step)["agent_id"].to_numpy()):
+    if not len(version.panel.rows(replicate, step, agent)):
+        ids = version.panel.state(replicate, step).ids
         known = f" Ids run from {ids.min()} to {ids.max()}." if len(ids) else ""
         raise SociumError(f"There is no agent {agent} at step {step}.{known}")
 

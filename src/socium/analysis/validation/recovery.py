@@ -83,7 +83,7 @@ def recovery(run: Run, rules: Sequence[Rule]) -> Recovery:
         courses[RULES[rule]] = _played(_with(simulation, rule=rule), RuleBehavior(), count)
     town, (one, other) = scenario.town, scenario.pair
     whole = _scores(scenario.counts(_with(simulation, displaced=0).setup(0)), scenario)
-    ends = [scenario.counts(panel.state(r, simulation.steps - 1)[0]) for r in replicates]
+    ends = [scenario.counts(panel.state(r, simulation.steps - 1)) for r in replicates]
     simulated = [_indices(counts, town.groups) for counts in ends]
     return Recovery(
         source=town.source,

@@ -78,7 +78,7 @@ def _count(version: Version) -> _Rows:
     seen, saying = np.zeros(len(roster)), np.zeros(len(roster))
     for replicate in range(run.replicates):
         for step in range(run.steps):
-            state = version.panel.state(replicate, step)[0]
+            state = version.panel.state(replicate, step)
             seen[roster.places(state.ids)] += state["views"] / run.replicates
         saying[roster.places(state.ids)] += state["prediction"] / run.replicates
     names = roster.field(GROUP).to_pylist()

@@ -43,7 +43,7 @@ def _still(node: Node, version: Version) -> Still:
     town, displaced = scenario.town, scenario.params.displaced
 
     def end(arm: Version) -> Codes:
-        return scenario.counts(arm.panel.state(0, last)[0])
+        return scenario.counts(arm.panel.state(0, last))
 
     if parent and parent.panel.stored_steps(0) > last:
         middle = {f"{node.parent}, after step {last}": end(parent)}

@@ -29,7 +29,8 @@ def _life(subject: Subject, agent: int, replicate: int, step: int) -> Markup:
     arms, first = agents.arms(subject.home, node, replicate), step - step % size
     arms[-1].check_stored(step)
     steps = range(first, min(first + size, total))
-    rows = [arm.rows(agent, steps) for arm in arms]
+    parted = range(max(first, node.fork or 0), steps.stop)
+    rows = [arm.rows(agent, steps if arm is arms[-1] else parted) for arm in arms]
     if not any(rows) and agent >= (founders := subject.version.whole_draw.size):
         raise SociumError(
             f"There is no agent {agent} in these steps. Those at the start are numbered 0 to "

@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from socium.errors import SociumError
-from socium.tables.columns import parquet_file
+from socium.tables.parquet import parquet_file
 from socium.workflows.archives.index import INDEX
 
 MB = 2**20

@@ -12,7 +12,7 @@ from socium.engine import step_files
 from socium.memories.lives import Lives
 from socium.population.fit import Fit
 from socium.study_state.versions import Version
-from socium.tables.columns import from_parquet, to_parquet
+from socium.tables.parquet import from_parquet, to_parquet
 
 LEFT_OUT = "(left out)"
 

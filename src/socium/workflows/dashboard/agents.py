@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.perception import seeing
-from socium.engine.behavior import Round, Trace
 from socium.engine.items import Part, Several, parts
+from socium.engine.run import others_act
+from socium.engine.step import Sight
+from socium.engine.step_files import PANEL
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.population.fields import ID, WEIGHT
@@ -20,6 +22,7 @@ from socium.signals.bundle import Briefing
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 from socium.tables.columns import as_text
+from socium.tables.parquet import rows_with
 from socium.workflows import tracing
 from socium.workflows.dashboard.kept import Held
 
@@ -56,13 +59,6 @@ class Moment:
     notes: list[str]
 
 
-class _Played(NamedTuple):
-    rounds: list[Round]
-    notes: list[str]
-    actions: dict[int, pa.Table]
-    traced: dict[int, dict[str, Trace]]
-
-
 class Arm:
     """One replicate of a version. It holds the steps last read, so that the next agent is quick."""
 
@@ -70,8 +66,8 @@ class Arm:
         (self.node, self.version), self._replicate = Tree(home).open(ref), replicate
         check_open(self.version.min_cell, "one agent's life", "see the results")
         tracing.check_replicate(self.node.ref, self.version, replicate)
-        self._rows = lru_cache(STEPS_HELD)(partial(self.version.panel.rows, replicate))
-        self._played = lru_cache(1)(partial(_replayed, self.version, replicate))
+        self._files = lru_cache(STEPS_HELD)(partial(self.version.panel.held, replicate))
+        self._sights = lru_cache(1)(partial(_sights, self.version, replicate))
 
     def check_stored(self, step: int) -> None:
         tracing.check_step(self.node.ref, self.version, step, self._replicate)
@@ -79,7 +75,7 @@ class Arm:
     def persona(self, agent: int) -> Persona:
         """A newcomer has that of a founder."""
         (roster := self.version.roster).check_whole()
-        [row] = roster.table.slice(roster.places(np.array([agent]))[0], 1).to_pylist()
+        row = roster.row(agent)
         fields = {name: row[name] for name in roster.fields}
         return Persona(row[ID], row[WEIGHT], row["synthetic"], fields, self.version.known_fields)
 
@@ -87,29 +83,31 @@ class Arm:
         """Its state, actions and who decided, at each of these steps that is stored and has it."""
         stored = self.version.panel.stored_steps(self._replicate)
         return {
-            step: row
+            step: {name: value for name, value in row.items() if name != "agent_id"}
             for step in range(steps.start, min(steps.stop, stored))
-            if (row := _row_of(self._rows(step), agent))
+            for row in rows_with(self._files(step, PANEL), "agent_id", agent).to_pylist()
         }
 
     def moment(self, agent: int, step: int) -> Moment:
         if step >= self.version.panel.stored_steps(self._replicate):
             return Moment([], [], ["This step is not stored."])
-        played, decisions = self._played(step), []
-        turns = [self._turn(own, agent) for own in played.rounds if agent in own.seen.ids]
-        if played.traced:
-            items = {own.name: own for own in self.version.run.simulation.scenario_at(step).items()}
-            asked = items, played.actions, played.traced
-            decisions = tracing.decisions_of(self.version, agent, *asked, MOST_EXCHANGES)
-        return Moment(
-            turns, decisions, played.notes or ["It had no decision to make."] * (not turns)
-        )
+        place, turns, notes = (self._replicate, step, agent), list[Turn](), list[str]()
+        rounds = self.version.panel.rounds(*place)
+        try:
+            for sight in (own for own in self._sights(step) if agent in own.seen.ids):
+                if not (row := rounds.get(sight.draws.round)):
+                    raise others_act(step)
+                turns.append(self._turn(sight, agent, row))
+        except SociumError as error:
+            notes.append(f"What it saw cannot be shown. {error}")
+        items = {own.name: own for own in self.version.run.simulation.scenario_at(step).items()}
+        decisions = tracing.decisions_of(self.version, place, items, MOST_EXCHANGES)
+        return Moment(turns, decisions, notes or ["It had no decision to make."] * (not turns))
 
-    def _turn(self, played: Round, agent: int) -> Turn:
-        scenario, spec = played.scenario, self.version.llm or LlmSpec()
+    def _turn(self, sight: Sight, agent: int, row: pa.Table) -> Turn:
+        scenario, spec = sight.scenario, self.version.llm or LlmSpec()
         wording = self.version.wording if self.version.llm else spec.wording(type(scenario))
-        own = played.seen.ids == agent
-        seen, briefing = played.seen.among(own), played.seen.briefing
+        seen, briefing = sight.seen.among(sight.seen.ids == agent), sight.seen.briefing
         if briefing.personal:
             who = self.persona(agent).fields
             briefing = briefing.for_agent({name: as_text(who[name]) for name in briefing.personal})
@@ -119,10 +117,10 @@ class Arm:
         did = [
             (part.question, answer)
             for part in parts(*scenario.items())
-            if (answer := _answer(part, played.decisions.actions[part.name][own]))
+            if (answer := _answer(part, part.taken(row)))
         ]
         lines = list(seeing(scenario, seen, spec, wording, rule=False)[0])
-        return Turn(played.draws.round, briefing, lines, heard, did)
+        return Turn(sight.draws.round, briefing, lines, heard, did)
 
 
 def arms(home: Home, node: Node, replicate: int) -> list[Arm]:
@@ -136,15 +134,8 @@ def arms(home: Home, node: Node, replicate: int) -> list[Arm]:
     return _latest.get(home, [node.ref, node.key, node.names, names, replicate], opened)
 
 
-def _replayed(version: Version, replicate: int, step: int) -> _Played:
-    """What agents saw is not stored, so the step is replayed from its stored actions."""
-    rounds, notes = list[Round](), list[str]()
-    try:
-        version.run.redo(replicate, step, lambda played, *_: rounds.append(played))
-    except SociumError as error:
-        notes.append(f"What it saw cannot be shown. {error}")
-    traced = version.panel.traced(replicate, step)
-    return _Played(rounds, notes, version.panel.rounds(replicate, step) if traced else {}, traced)
+def _sights(version: Version, replicate: int, step: int) -> list[Sight]:
+    return list(version.run.sights(replicate, step))
 
 
 def _answer(part: Part, given: NDArray[Any]) -> str:
@@ -153,8 +144,3 @@ def _answer(part: Part, given: NDArray[Any]) -> str:
         return ", ".join(part.options[n] for n in picked[np.argsort(given[0][picked])])
     value = part.columns(given)[part.name][0].as_py()
     return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
-def _row_of(table: pa.Table, agent: int) -> dict[str, Any]:
-    places = np.flatnonzero(table["agent_id"].to_numpy() == agent)
-    return table.drop_columns("agent_id").slice(places[0], 1).to_pylist()[0] if len(places) else {}

@@ -36,7 +36,7 @@ def awarded(version: Version, spec: Winners, notes: list[str]) -> Awarded:
         raise Withheld("The pool is restricted, and the history holds too few of its firms.")
     won = np.zeros((simulation.replicates, len(roster)))
     for replicate, own in enumerate(won):
-        state = version.panel.state(replicate, step)[0]
+        state = version.panel.state(replicate, step)
         own[state.ids] = state["won"]
     lots = np.maximum(given.winners + simulation.scenario_at(step).params.extra_winners, 1)
     methods = {SIMULATION: won} | baselines(given.market, given.cost, lots)

@@ -18,7 +18,8 @@ from socium.population.stacking import SOURCE
 from socium.study_state.erasures import ERASED
 from socium.study_state.former_agents import FORMER_ID
 from socium.study_state.versions import Version
-from socium.tables.columns import Codes, categorical, column, encode, from_parquet, to_parquet
+from socium.tables.columns import Codes, categorical, column, encode
+from socium.tables.parquet import from_parquet, to_parquet
 from socium.workflows.withdrawing.traces import Traces, ids_in
 from socium.workflows.withdrawing.words import new_labels, without
 

@@ -16,7 +16,8 @@ from socium.home.sealed import sealed
 from socium.population.roster import Mask
 from socium.scenarios.interview.interviewer import spoken
 from socium.study_state.erasures import ERASED
-from socium.tables.columns import column, from_parquet, to_parquet
+from socium.tables.columns import column
+from socium.tables.parquet import from_parquet, to_parquet
 from socium.workflows.integrity import own_steps
 from socium.workflows.withdrawing.assets import Case, relabelled
 from socium.workflows.withdrawing.words import Words, phrases_in, without

@@ -17,7 +17,8 @@ from socium.engine.state import ALIVE, Mask
 from socium.reports.drawing import LINE, joined, tag
 from socium.reports.views.people import withdrawn
 from socium.study_state.versions import Version
-from socium.tables.columns import Codes, column, parquet_file
+from socium.tables.columns import Codes, column
+from socium.tables.parquet import parquet_file
 
 WIDTH = 360
 Key = list[tuple[str, str]]
@@ -29,7 +30,7 @@ class Shot:
 
     def __init__(self, panel: Panel, step: int, founders: int, hidden: Codes) -> None:
         self._panel, self._step, self._founders, self._hidden = panel, step, founders, hidden
-        self._file = parquet_file(panel.read(0, step, step_files.PANEL))
+        self._file = parquet_file(panel.held(0, step, step_files.PANEL))
         self._columns: dict[str, pa.Array] = {}
 
     def column(self, name: str) -> pa.Array:

@@ -1,0 +1,56 @@
+"""Tables as the bytes that Socium stores, and back: whole, by column, or one key's rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+GROUP_ROWS = 2**17
+"""The least that is decoded to get at one row."""
+Data: TypeAlias = bytes | pa.Buffer
+
+
+def to_parquet(table: pa.Table, **options: Any) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", row_group_size=GROUP_ROWS, **options)
+    return bytes(sink.getvalue())
+
+
+def from_parquet(data: Data, only: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
+    """`coded` names text columns with few values, which are quicker to read as categories."""
+    return _whole(parquet_file(data, read_dictionary=coded).read(only))
+
+
+def rows_with(data: Data, key: str, value: int, coded: Sequence[str] = ()) -> pa.Table:
+    """Those with one value of a whole-number column. Groups that cannot hold it are skipped."""
+    file = parquet_file(data, read_dictionary=coded)
+    place, groups = file.schema.names.index(key), range(file.num_row_groups)
+    ranges = (file.metadata.row_group(group).column(place).statistics for group in groups)
+    found = [file.schema_arrow.empty_table()]
+    for group, own in zip(groups, ranges, strict=True):
+        if not (own and own.has_min_max) or own.min <= value <= own.max:
+            rows = file.read_row_group(group)
+            found.append(rows.filter(rows[key].to_numpy() == value))
+    return _whole(pa.concat_tables(found))
+
+
+def parquet_file(data: Data, **options: Any) -> pq.ParquetFile:
+    """Bytes are copied: a thread of Arrow's that frees Python's own at exit aborts the process."""
+    if isinstance(data, bytes):
+        copy = pa.allocate_buffer(len(data))
+        memoryview(copy).cast("B")[:] = data
+        data = copy
+    return pq.ParquetFile(pa.BufferReader(data), **options)
+
+
+def buffered(path: Path) -> pa.Buffer:
+    """A file in Arrow's own memory, which needs no such copy."""
+    with path.open("rb") as file:
+        data = pa.allocate_buffer(path.stat().st_size)
+        return data.slice(0, file.readinto(data))
+
+
+def _whole(table: pa.Table) -> pa.Table:
+    return table.unify_dictionaries().combine_chunks()
