@@ -1,7 +1,7 @@
 """How long the dashboard's pages take for a million agents, against a thousand.
 
 Each study has a run and a branch. A load is the request for a page's contents, over HTTP, from the
-real command, in a process that has already served another study.
+real command, in a process that has already served another study, over the home as the runs left it.
 
 `First` is a first visit that goes through the pages in order, and between them asks for what each
 page marks for the browser to fetch ahead. `Later` is the median of the same page again. `Cold` is a
@@ -10,7 +10,6 @@ first visit with nothing fetched ahead. The survey's model is a loopback stub.
 
 import json
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -24,16 +23,16 @@ from typing import Any
 import httpx2
 import numpy as np
 from dispatch import MODEL, instant_server
-from rule_runs import finish
 
 from socium.home.folder import Home
 from socium.llm.models import add_model
 from socium.population import samples
-from socium.study_state import editing
+from socium.study_state import checkpoints, decisions, editing
 from socium.study_state.tree import Tree
+from socium.workflows import running
 
 WARMING, FEW, MANY, STEPS, TARGET = 100, 1000, 1_000_000, 4, 3
-VISITS, AGAIN = 3, 3
+VISITS, AGAIN = 5, 3
 QUESTION = {"id": "fair", "text": "A made-up question?", "options": ["Yes", "No"]}
 STUDIES: dict[str, dict[str, Any]] = {
     "schelling": {
@@ -51,6 +50,11 @@ STUDIES: dict[str, dict[str, Any]] = {
         "by": "party",
     },
 }
+
+
+def finish(home: Home, ref: str) -> None:
+    decisions.decide(home, checkpoints.request(home, ref), True, "--yes")
+    running.run(home, ref)
 
 
 def pages(home: Home, kind: str, size: int) -> dict[str, str]:
@@ -93,8 +97,9 @@ def milliseconds(client: httpx2.Client, path: str, ahead: bool = False) -> float
 
 @contextmanager
 def fresh_dashboard(home: Home, warming: dict[str, str]) -> Iterator[httpx2.Client]:
-    for kept in ("dashboard", "figures"):
-        shutil.rmtree(home.path / "cache" / kept, ignore_errors=True)
+    """What it adds to the cache goes with it, so each finds the home as the runs left it."""
+    cache = home.path / "cache"
+    before = {*cache.glob("*/*")}
     command = [sys.executable, "-m", "socium", "ui", "--no-browser", "--json", "--home", home.path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -107,10 +112,12 @@ def fresh_dashboard(home: Home, warming: dict[str, str]) -> Iterator[httpx2.Clie
             yield client
         finally:
             server.terminate()
+    for path in {*cache.glob("*/*")} - before:
+        path.unlink()
 
 
 def visit(home: Home, sizes: list[dict[str, str]], ahead: bool) -> np.ndarray:
-    """By size, page, and first or later."""
+    """By size, page, and first or later. The sizes take turns, since a machine's speed drifts."""
     warming, *timed = sizes
     with fresh_dashboard(home, warming) as client:
 
@@ -118,7 +125,7 @@ def visit(home: Home, sizes: list[dict[str, str]], ahead: bool) -> np.ndarray:
             first = milliseconds(client, path, ahead)
             return first, statistics.median(milliseconds(client, path) for _ in range(AGAIN))
 
-        return np.array([[loads(path) for path in own.values()] for own in timed])
+        return np.array([[loads(own[name]) for own in timed] for name in warming]).swapaxes(0, 1)
 
 
 def measure(home: Home, kind: str, sizes: list[dict[str, str]]) -> None:

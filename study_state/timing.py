@@ -92,5 +92,7 @@ def _one_step(version: Version) -> tuple[float, int]:
     started = time.perf_counter()
     course = Course.begin(version.run.simulation, 0)
     begun = time.perf_counter()
-    size = _RECORD_BYTES + sum(map(len, step_files.encoded(course.advance(behavior)).values()))
-    return time.perf_counter() - begun + (begun - started) / version.spec.run.steps, size
+    files, steps = step_files.encoded(course.advance(behavior)), version.spec.run.steps
+    once = (step_files.START, step_files.START_WORLD)
+    size = _RECORD_BYTES + sum(len(own) // (steps if n in once else 1) for n, own in files.items())
+    return time.perf_counter() - begun + (begun - started) / steps, size

@@ -27,7 +27,6 @@ from socium.engine.tracking import tracking
 from socium.errors import RESTORE, Damaged, Withheld
 from socium.grounding.prior import Prior
 from socium.grounding.spec import PriorSpec
-from socium.home.blobs import read_verified
 from socium.home.folder import Home
 from socium.llm.answers import Records
 from socium.llm.models import ModelPin
@@ -202,7 +201,7 @@ class Version:
         if self.branched_from:
             return self.branched_from.roster
         key = self.held("roster")
-        data = read_verified(self.home.blobs.path(key), key, buffered)
+        data = self.home.blobs.get(key, buffered)
         return stored_roster(key, data, self.roster_is_withheld, self.min_cell)
 
     @property

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from socium.engine import step_files
 from socium.engine.panel import Panel, StepRecord
-from socium.home.blobs import Blobs
+from socium.home.blobs import Blobs, Reader
 from socium.home.folder import Home
 from socium.llm.requests import OnFailure, Reply, Request
 from socium.study_state.cluster.post import Line
@@ -75,7 +75,7 @@ class _Blobs(Blobs):
         super().__init__(home.path / "blobs")
         self._home = home
 
-    def get(self, key: str) -> bytes:
+    def get(self, key: str, read: Reader = Path.read_bytes) -> bytes:
         return bytes(self._home.line.call("blob", key))
 
 
@@ -91,7 +91,7 @@ class _Panel(Panel):
         found: StepRecord = self._home.line.call("record", self._folder.name, replicate, step)
         return found
 
-    def read(self, replicate: int, step: int, name: step_files.Name) -> bytes:
+    def _file(self, replicate: int, step: int, name: step_files.Name) -> bytes:
         return bytes(self._home.line.call("read", self._folder.name, replicate, step, name))
 
 

@@ -168,16 +168,14 @@ class _OverPeople(_Pairing):
         )
         for step in range(self.steps):
             before = outcomes(self.runs[0], replicates, step)
-            values = (
-                before,
-                before if self._share(step) else outcomes(self.runs[1], replicates, step),
-            )
+            after = before if self._share(step) else outcomes(self.runs[1], replicates, step)
             self._compare_unmeasured(step, members)
             sampled = [sampled_traces(run, replicates, step) for run in self.runs]
             for measure in self.measures:
                 traces = [own.get(measure.name, []) for own in sampled]
-                sides = zip((ours, theirs), values, strict=True)
-                x, y = (_within(groups, own[measure.name], masks) for groups, own in sides)
+                x = y = _within(ours, before[measure.name], masks)
+                if after is not before or theirs is not ours:
+                    y = _within(theirs, after[measure.name], masks)
                 for group in ours:
                     yield self._between(measure, step, group, x[group], y[group], traces)
 
@@ -194,16 +192,18 @@ class _OverPeople(_Pairing):
         self.identical[group] &= is_same
         means = [x.means()] * 2 if is_same else [x.means(), y.means()]
         difference, units = Mean(replicate_mean(means[1] - means[0]).value), 0
-        if self.subgroups.paired:
+        if is_same and self._untouched(step, group):
+            difference, units = Mean(*[difference.value] * 3), x.people()
+        elif self.subgroups.paired:
             weights, noise = x.members.roster.weights, 0.0
             if any(traces):
                 noise = difference_variance(
                     weights, (x.among_everyone(), y.among_everyone()), traces
                 )
             gaps = x.gaps_to(y)
-            exact = self._untouched(step, group) and (is_same or not np.nansum(np.abs(gaps[0])))
-            difference = share_of_people(*gaps, -1 if measure.share else None, exact, noise)
+            exact = self._untouched(step, group) and not np.nansum(np.abs(gaps[0]))
             units = x.members.people_with(gaps[0])
+            difference = share_of_people(*gaps, -1 if measure.share else None, exact, noise, units)
         return Effect(
             measure=measure.name,
             step=step,

@@ -111,15 +111,17 @@ def share_of_people(
     lowest: float | None = 0,
     exact: bool = False,
     shared: float = 0,
+    count: int | None = None,
 ) -> Mean:
     """Over source people: a share, with `lowest` -1 a difference of shares, or with None any mean.
 
-    `exact` says that the values could not have come out otherwise.
+    `exact` says that the values could not have come out otherwise. `count` is how many people
+    have one, if known.
     """
     values, weights, people = without_gaps(values, weights, people)
     if exact or not len(values):
         return Mean(*[weighted_mean(values, weights)] * 3)
-    count = distinct(people)
+    count = count or distinct(people)
     mean = clustered_mean(values, weights, people, shared, count)
     if mean.low is None or mean.high is None or count < FEWEST_PEOPLE:
         return Mean(mean.value)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from socium.analysis.estimates import people_with
 from socium.engine.state import Mask
@@ -20,8 +22,8 @@ class Members:
         self.roster = roster
         self.places = [slice(None) if mask is None else np.flatnonzero(mask) for mask in masks]
         self.weights = [roster.weights[own] for own in self.places]
-        self.pooled_weights = np.concatenate(self.weights)
-        self.pooled_people = np.concatenate([roster.people[own] for own in self.places])
+        self.pooled_weights = _pooled(self.weights)
+        self.pooled_people = _pooled([roster.people[own] for own in self.places])
         self._people = distinct(self.pooled_people)
 
     def people_with(self, pooled: Floats) -> int:
@@ -42,12 +44,17 @@ class Values:
 
     def equals(self, other: "Values") -> bool:
         pairs = zip(self.by_replicate, other.by_replicate, strict=True)
+        if other is self:
+            return True
         return all(((x == y) | (np.isnan(x) & np.isnan(y))).all() for x, y in pairs)
+
+    def people(self) -> int:
+        return self.members.people_with(_pooled(self.by_replicate))
 
     def gaps_to(self, other: "Values") -> tuple[Floats, Floats, Codes]:
         """All replicates' paired differences, each with its agent's weight and source person."""
         gaps = map(paired_gaps, self.by_replicate, other.by_replicate, self.members.weights)
-        return np.concatenate([*gaps]), self.members.pooled_weights, self.members.pooled_people
+        return _pooled([*gaps]), self.members.pooled_weights, self.members.pooled_people
 
     def among_everyone(self) -> list[Floats]:
         """With NaN for the others."""
@@ -55,3 +62,7 @@ class Values:
         for whole, places, own in zip(found, self.members.places, self.by_replicate, strict=True):
             whole[places] = own
         return found
+
+
+def _pooled(by_replicate: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return by_replicate[0] if len(by_replicate) == 1 else np.concatenate(by_replicate)

@@ -18,7 +18,7 @@ from socium.errors import SociumError, Withheld
 from socium.tables.columns import Codes, as_text, column, encode
 
 EVERYONE, REACHED, NOT_REACHED = "everyone", "reached", "not reached"
-MOST_LEVELS, MOST_NUMBERS = 60, 12
+MOST_LEVELS, MOST_NUMBERS, MOST_IDS = 60, 12, 20_000_000
 T = TypeVar("T")
 Member = Callable[[Codes], Mask]
 """Tells which of some ids are in a group."""
@@ -108,11 +108,11 @@ class Subgroups:
         ):
             return {}
         ids = np.concatenate([own.audience(replicate, index) for own, index in self.unshared])
-        if (is_reached := np.isin(before.ids, ids)).all():
+        if (is_reached := _one_of(ids)(before.ids)).all():
             return {}
         # Later arrivals are in neither group, since who arrives may itself be an effect.
         groups = {REACHED: ids, NOT_REACHED: before.ids[~is_reached]}
-        return {name: partial(np.isin, test_elements=own) for name, own in groups.items()}
+        return {name: _one_of(own) for name, own in groups.items()}
 
     def _levels(self, replicate: int) -> dict[str, Member]:
         if not self.by:
@@ -134,12 +134,23 @@ class Subgroups:
                 )
 
         def member(chosen: Mask) -> Member:
-            theirs = own.ids.compress(chosen)
-            return lambda ids: np.isin(ids if of_state else ids % scenario.size, theirs)
+            is_theirs, size = _one_of(own.ids.compress(chosen)), scenario.size
+            if of_state:
+                return is_theirs
+            return lambda ids: is_theirs(ids if ids.max(initial=0) < size else ids % size)
 
         return {
             f"{self.by}: {name}": member(m) for name, m in split(self.by, guide, values).items()
         }
+
+
+def _one_of(members: Codes) -> Member:
+    """A table by id, made once, unless generations of newcomers have spread the ids too thin."""
+    if (last := members.max(initial=0)) > MOST_IDS:
+        return partial(np.isin, test_elements=members)
+    table = np.zeros(last + 2, bool)
+    table[members] = True
+    return partial(table.take, mode="clip")
 
 
 def partitions(groups: Mapping[str, T]) -> list[dict[str, T]]:

@@ -20,7 +20,7 @@ from socium.study_state.listening import Listener
 from socium.study_state.series import named
 from socium.study_state.spec_files import load_file
 from socium.study_state.tree import Tree
-from socium.workflows import examples, exports
+from socium.workflows import examples, exports, running
 from socium.workflows.sweeps import plan_sweep
 from socium.workflows.tables import TableName
 
@@ -109,7 +109,7 @@ class Study:
                 done = f"{now.steps_done:,} of {now.steps_total:,} steps"
                 print(f"{self.ref}: {done}, {now.usage.calls:,} model calls", file=sys.stderr)
 
-        runs.run(self._home, self.ref, Listener(say, say), cluster=plain(cluster))
+        running.run(self._home, self.ref, Listener(say, say), cluster=plain(cluster))
         return self
 
     def status(self) -> runs.RunStatus:

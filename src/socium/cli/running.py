@@ -26,7 +26,7 @@ from socium.study_state.listening import Listener
 from socium.study_state.model_review import money
 from socium.study_state.runs import RunStatus
 from socium.study_state.series import Series, named
-from socium.workflows import history
+from socium.workflows import history, running
 from socium.workflows.results import reply_warnings
 from socium.workflows.series_results import series_results
 
@@ -172,7 +172,7 @@ def _run_with_bars(home: Home, before: RunStatus, cluster: str | None) -> RunSta
                 err.print(bars.get_renderable())
 
         listener = Listener(lambda: advance(steps, 1), lambda count: advance(answers, count))
-        status = runs.run(home, before.ref, listener, before.pilot, cluster)
+        status = running.run(home, before.ref, listener, before.pilot, cluster)
     show(err, f"Model calls made: {status.usage.calls - before.usage.calls:,}.")
     return status
 

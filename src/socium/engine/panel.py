@@ -4,7 +4,9 @@ import hashlib
 import io
 import platform
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +26,7 @@ from socium.home.sealed import read_sealed, sealed
 from socium.llm.requests import STATUSES
 from socium.schema import Record
 from socium.tables.columns import codes_in
-from socium.tables.parquet import buffered, from_parquet, rows_with
+from socium.tables.parquet import Data, buffered, from_parquet, rows_with
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 RECORD = "step.json"
@@ -71,6 +73,11 @@ class Panel:
         self._folder, self._stand_ins = folder, stand_ins or {}
         self.parent = parent
         self.fork = fork
+        self.file: Callable[[int, int, step_files.Name], Data] = self._file
+
+    def hold(self, files: int) -> None:
+        """Keep so many of the files last read, for a reader who comes back to them."""
+        self.file = lru_cache(files)(self._file)
 
     def next_step(self, replicate: int) -> int:
         stored = self.own_steps(replicate)
@@ -134,15 +141,22 @@ class Panel:
         """After a step. Give its `rows` if they are already read."""
         record = self.record(replicate, step)
         if rows is None:
-            data = self.held(replicate, step, step_files.PANEL)
+            data = self.file(replicate, step, step_files.PANEL)
             rows = from_parquet(data, ["agent_id", *record.state_columns])
         agents = step_files.agents_in(rows, record.state_columns, record.labels)
         return State(agents, self.world(replicate, step), rows["agent_id"].to_numpy())
 
-    def world(self, replicate: int, step: int) -> Columns:
-        if step_files.WORLD not in self.record(replicate, step).files:
+    def start(self, replicate: int) -> State | None:
+        """Before the first step. Only a large run stores it, since its set-up takes a while."""
+        if (rows := self.table(replicate, 0, step_files.START)) is None:
+            return None
+        world = self.world(replicate, 0, step_files.START_WORLD)
+        return replace(self.state(replicate, 0, rows), world=world)
+
+    def world(self, replicate: int, step: int, name: step_files.Name = step_files.WORLD) -> Columns:
+        if name not in self.record(replicate, step).files:
             return {}
-        return dict(np.load(io.BytesIO(self.read(replicate, step, step_files.WORLD))))
+        return dict(np.load(io.BytesIO(self.read(replicate, step, name))))
 
     def rounds(self, replicate: int, step: int, agent: int | None = None) -> dict[int, pa.Table]:
         """For each round, rows that have the actions of all who acted in it, or of one."""
@@ -178,15 +192,15 @@ class Panel:
         self, replicate: int, step: int, name: step_files.Name, only: list[str] | None = None
     ) -> pa.Table | None:
         has = name in self.record(replicate, step).files
-        return from_parquet(self.held(replicate, step, name), only) if has else None
+        return from_parquet(self.file(replicate, step, name), only) if has else None
 
     def path(self, replicate: int, step: int, name: str) -> Path:
         return self._step_folder(replicate, step) / name
 
     def read(self, replicate: int, step: int, name: step_files.Name) -> bytes:
-        return bytes(self.held(replicate, step, name))
+        return bytes(self.file(replicate, step, name))
 
-    def held(self, replicate: int, step: int, name: step_files.Name) -> pa.Buffer:
+    def _file(self, replicate: int, step: int, name: step_files.Name) -> Data:
         sha256 = self.record(replicate, step).files[name]
         sha256 = self._owner(step)._stand_ins.get(sha256) or sha256
         return read_verified(self.path(replicate, step, name), sha256, buffered)
@@ -199,7 +213,7 @@ class Panel:
         agent: int | None,
         coded: Sequence[str] = (),
     ) -> pa.Table:
-        data = self.held(replicate, step, name)
+        data = self.file(replicate, step, name)
         if agent is None:
             return from_parquet(data, coded=coded)
         return rows_with(data, "agent_id", agent, coded)

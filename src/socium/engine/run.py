@@ -81,7 +81,11 @@ class Run:
 
     def sights(self, replicate: int, step: int) -> Iterator[Sight]:
         """What agents saw in each round of a stored step. It is not stored itself."""
-        return self.course(replicate, step).look(_Replay(self.panel))
+        if not step and (start := self.panel.start(replicate)):
+            course = Course(self.simulation, replicate, self.simulation.placed(start, replicate))
+        else:
+            course = self.course(replicate, step)
+        return course.look(_Replay(self.panel))
 
     def state_before(self, replicate: int, step: int) -> State:
         if not step:

@@ -50,6 +50,8 @@ class Step:
     last: Decisions
     """Of the last round, for every agent."""
     metrics: Metrics
+    start: State | None = None
+    """For the first step, the state as it was set up."""
 
     @property
     def rows(self) -> pa.Table:
@@ -93,6 +95,7 @@ class Course:
 
     def advance(self, behavior: Behavior, watch: Watch | None = None) -> Step:
         number, scenario, rounds = self.number, self.simulation.scenario_at(self.number), []
+        start = None if number else self.state
         self.memory = [past for past in self.memory if past.draws.step >= number - behavior.history]
         for sight in self._sights(scenario):
             played, everyone = self._play(sight, behavior)
@@ -102,7 +105,7 @@ class Course:
                 watch(played, self.state, everyone)
         self.number += 1
         metrics = scenario.metrics(self.state, everyone.actions)
-        return Step(self.replicate, number, scenario, self.state, rounds, everyone, metrics)
+        return Step(self.replicate, number, scenario, self.state, rounds, everyone, metrics, start)
 
     def look(self, behavior: Behavior) -> Iterator[Sight]:
         """The next step's rounds. The last is not played, so the course cannot go on afterwards."""

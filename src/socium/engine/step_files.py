@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from socium.engine.behavior import SOURCES, Situation, Trace
+from socium.engine.groups import state_columns
 from socium.engine.state import Columns
 from socium.engine.step import Step
 from socium.llm.requests import STATUSES
@@ -17,25 +18,37 @@ from socium.tables.columns import categorical, codes_in, column, narrow
 from socium.tables.parquet import to_parquet
 
 Name = Literal[
-    "panel.parquet", "world.npz", "rounds.parquet", "decisions.parquet", "situations.parquet"
+    "panel.parquet",
+    "world.npz",
+    "rounds.parquet",
+    "decisions.parquet",
+    "situations.parquet",
+    "start.parquet",
+    "start.npz",
 ]
 PANEL: Final = "panel.parquet"
 WORLD: Final = "world.npz"
 ROUNDS: Final = "rounds.parquet"
 DECISIONS: Final = "decisions.parquet"
 SITUATIONS: Final = "situations.parquet"
+START: Final = "start.parquet"
+START_WORLD: Final = "start.npz"
+WORLDS = (WORLD, START_WORLD)
+GROUP_ROWS = 2**15
+LARGE_START = 100_000
+"""Fewer agents are set up again in no time, so their start is not stored."""
 
 
 def encoded(step: Step) -> dict[Name, bytes]:
-    files: dict[Name, bytes] = {
-        PANEL: _compact(
-            step.rows, whole={"agent_id", *step.state.agents} - step.scenario.labels.keys()
-        )
-    }
+    whole = {"agent_id", *step.state.agents} - step.scenario.labels.keys()
+    files: dict[Name, bytes] = {PANEL: _compact(step.rows, whole)}
     if step.state.world:
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **step.state.world)
-        files[WORLD] = buffer.getvalue()
+        files[WORLD] = _arrays(step.state.world)
+    if (start := step.start) and len(start) >= LARGE_START and (start.agents or start.world):
+        rows = pa.table({"agent_id": start.ids, **state_columns(step.scenario, start)})
+        files[START] = _compact(rows, whole)
+        if start.world:
+            files[START_WORLD] = _arrays(start.world)
     if len(step.rounds) > 1:
         items = step.scenario.items()
         rounds = [
@@ -52,7 +65,8 @@ def encoded(step: Step) -> dict[Name, bytes]:
         situations = [
             {"round": n, "item": i, **vars(s)} for n, i, t in traces for s in t.situations
         ]
-        files[DECISIONS] = _compact(_joined([_decisions(*traced) for traced in traces]))
+        rows = _joined([_decisions(*traced) for traced in traces])
+        files[DECISIONS] = _compact(rows, {*rows.column_names} - {"fallback_situation"})
         files[SITUATIONS] = to_parquet(pa.Table.from_pylist(situations))
     return files
 
@@ -90,9 +104,15 @@ def traces_in(decisions: pa.Table, situations: pa.Table) -> dict[int, dict[str, 
             of_agent=rows["situation"].to_numpy(),
             status=codes_in(rows["status"], STATUSES, np.int8),
             source=codes_in(rows["source"], SOURCES, np.int8),
-            fallback=rows["fallback_situation"].fill_null(-1).to_numpy(),
+            fallback=_or_none(rows["fallback_situation"]),
         )
     return found
+
+
+def _or_none(situations: pa.ChunkedArray) -> np.ndarray:
+    if situations.null_count == len(situations):  # Nearly always, and this takes no memory.
+        return np.broadcast_to(np.int64(-1), len(situations))
+    return np.asarray(situations.fill_null(-1))
 
 
 def _decisions(number: int, item: str, trace: Trace) -> pa.Table:
@@ -109,6 +129,11 @@ def _decisions(number: int, item: str, trace: Trace) -> pa.Table:
     )
 
 
+def _arrays(world: Columns) -> bytes:
+    np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **world)
+    return buffer.getvalue()
+
+
 def _same(number: int, ids: np.ndarray) -> np.ndarray:
     return np.full(len(ids), number, np.int32)
 
@@ -123,6 +148,7 @@ def _compact(table: pa.Table, whole: Container[str] = ()) -> bytes:
     numbers = [f.name for f in schema if pa.types.is_integer(f.type)]
     return to_parquet(
         pa.Table.from_arrays(table.columns, schema=schema),
+        GROUP_ROWS,
         use_dictionary=[f.name for f in schema if not pa.types.is_primitive(f.type)],
         column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
         write_statistics=["agent_id"],

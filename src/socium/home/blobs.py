@@ -3,12 +3,11 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from socium.errors import RESTORE, Damaged
 from socium.home.disk import write_atomic
 
-B = TypeVar("B", bound=bytes)
+Reader = Callable[[Path], bytes]
 
 
 class Blobs:
@@ -23,14 +22,14 @@ class Blobs:
             write_atomic(path, data)
         return key
 
-    def get(self, key: str) -> bytes:
-        return read_verified(self.path(key), key, Path.read_bytes)
+    def get(self, key: str, read: Reader = Path.read_bytes) -> bytes:
+        return read_verified(self.path(key), key, read)
 
     def path(self, key: str) -> Path:
         return self.folder / key[:2] / key
 
 
-def read_verified(path: Path, sha256: str, read: Callable[[Path], B]) -> B:
+def read_verified(path: Path, sha256: str, read: Reader) -> bytes:
     """The bytes of a stored file, refused if they are not the ones that were written."""
     if not path.exists():
         raise Damaged(f"{path} is missing. {RESTORE}")

@@ -9,7 +9,8 @@ from socium.reports.pages import MOST_CHARTS
 from socium.reports.reading import Reading
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
-from socium.workflows.results import Comparison, course_of
+from socium.workflows.results import Comparison
+from socium.workflows.summing import course_of
 
 
 def course_figures(

@@ -7,14 +7,13 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-GROUP_ROWS = 2**17
-"""The least that is decoded to get at one row."""
 Data: TypeAlias = bytes | pa.Buffer
 
 
-def to_parquet(table: pa.Table, **options: Any) -> bytes:
+def to_parquet(table: pa.Table, group: int = 2**17, **options: Any) -> bytes:
+    """`group` rows are decoded to get at one. Each group lists a text column's values anew."""
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", row_group_size=GROUP_ROWS, **options)
+    pq.write_table(table, sink, compression="zstd", row_group_size=group, **options)
     return bytes(sink.getvalue())
 
 

@@ -18,16 +18,19 @@ WORTH_KEEPING = 500_000
 R = TypeVar("R", bound=Record)
 
 
-def kept(version: Version, name: str, kind: type[R], make: Callable[[], R]) -> R:
+def kept(version: Version, name: object, kind: type[R], make: Callable[[], R]) -> R:
     last = version.panel.record(0, version.spec.run.steps - 1)
     rests_on = [version.key, name, version.min_cell, version.stand_ins, last.files, installed()]
     return cached(kind, version.home.path / "cache" / "figures" / digest(rests_on), make)
 
 
 def kept_if_large(version: Version, name: str, kind: type[R], make: Callable[[], R]) -> R:
+    return kept(version, name, kind, make) if is_large(version) else make()
+
+
+def is_large(version: Version) -> bool:
     run = version.spec.run
-    is_large = version.whole_draw.size * run.steps * run.replicates >= WORTH_KEEPING
-    return kept(version, name, kind, make) if is_large else make()
+    return version.whole_draw.size * run.steps * run.replicates >= WORTH_KEEPING
 
 
 @cache

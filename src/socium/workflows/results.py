@@ -3,14 +3,13 @@
 from pydantic import Field
 
 from socium.analysis.effects import Effects, paired_effects
-from socium.analysis.estimates import Trajectories, trajectories
+from socium.analysis.estimates import Trajectories
 from socium.analysis.experiments import Contrast, contrasts
 from socium.analysis.realism import Realism, realism
-from socium.analysis.replies import Steadiness, any_failed, steadiness
+from socium.analysis.replies import Steadiness, any_failed
 from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.llm.tries import LOW_COVERAGE
-from socium.schema import Record
 from socium.study_state import runs
 from socium.study_state.cautions import cautions, trimming_warning
 from socium.study_state.diff import Change, differences
@@ -18,8 +17,9 @@ from socium.study_state.restrictions import check_shown
 from socium.study_state.spec import Plan
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
-from socium.workflows.keeping import kept_if_large
+from socium.workflows.keeping import is_large
 from socium.workflows.provenance import provenance
+from socium.workflows.summing import course_of, effects_of, steadiness_of
 
 LARGE_ORDER_GAP = 0.1
 UNPLANNED_RIVALS = "Setting arms against one another is not in the plan, so it is exploratory."
@@ -34,10 +34,6 @@ class Results(Trajectories):
     """Of what a survey assigned at random."""
     steadiness: Steadiness | None
     warnings: list[str]
-
-
-class _Replies(Record):
-    held: Steadiness | None
 
 
 class Comparison(Effects):
@@ -74,13 +70,9 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
     return node, version
 
 
-def course_of(version: Version) -> Trajectories:
-    return kept_if_large(version, "trajectories", Trajectories, lambda: trajectories(version.run))
-
-
 def results(home: Home, ref: str) -> Results:
     node, version = finished(home, ref)
-    steady = _steadiness(version)
+    steady = steadiness_of(version)
     warnings = provenance(home, node) + cautions(version) + _reply_warnings(version, steady)
     persona = version.llm.persona if version.llm else []
     return Results(
@@ -110,8 +102,8 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
     warnings += [
         f"{node.ref}: {line}"
         for node, version in ((node_a, a), (node_b, b))
-        if version.llm and any_failed(version.run)
-        for line in _failure_warning(version, _steadiness(version))
+        if version.llm and (is_large(version) or any_failed(version.run))
+        for line in _failure_warning(version, steadiness_of(version))
     ]
     if not exact:
         warnings.insert(
@@ -123,7 +115,7 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
     if (a.spec.run.steps, a.spec.run.replicates) != (b.spec.run.steps, b.spec.run.replicates):
         warnings.append("Only the steps and replicates that both versions have are compared.")
     return Comparison(
-        **dict(paired_effects(a.run, b.run, exact, by)),
+        **dict(paired_effects(a.run, b.run, exact, by) if by else effects_of(a, b)),
         a=node_a.ref,
         b=node_b.ref,
         a_called=node_a.called,
@@ -149,15 +141,7 @@ def control_for(home: Home, node: Node, against: str | None) -> str | None:
 def reply_warnings(home: Home, ref: str) -> list[str]:
     """What went wrong with a finished version's replies."""
     version = finished(home, ref)[1]
-    return _reply_warnings(version, _steadiness(version))
-
-
-def _steadiness(version: Version) -> Steadiness | None:
-    if not version.llm:
-        return None
-    return kept_if_large(
-        version, "replies", _Replies, lambda: _Replies(held=steadiness(version.run))
-    ).held
+    return _reply_warnings(version, steadiness_of(version))
 
 
 def _reply_warnings(version: Version, steady: Steadiness | None) -> list[str]:

@@ -17,6 +17,7 @@ from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 from socium.workflows.group_table import group_fields
 from socium.workflows.keeping import kept
+from socium.workflows.summing import toplines_of
 
 MOST_QUESTIONS, MOST_CROSSED, MOST_PRINTED = 60, 12, 12
 MOST_FIELDS, MOST_LEVELS, MOST_BARS = 5, 12, 15
@@ -129,7 +130,8 @@ def _count(version: Version, is_crossed: bool) -> _Tabs:
     wanted = _fields(version) if is_crossed else [""]
     for field in wanted[:MOST_FIELDS]:
         try:
-            fields[field] = crosstab(version.run, step, field or None, names)
+            cells = crosstab(version.run, step, field, names) if field else toplines_of(version)
+            fields[field] = [cell for cell in cells if cell.measure in names]
         except Withheld as refusal:
             notes.append(str(refusal))
     if not wanted:

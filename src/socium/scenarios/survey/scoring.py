@@ -58,7 +58,7 @@ def _of_option(
     if isinstance(part, Choice):
         # The second of two options only mirrors the first.
         headline = index == 0 or len(part.options) > 2
-        yield replace(share, headline=headline), lambda t: np.where(t < 0, np.nan, t == index)
+        yield replace(share, headline=headline), _chose(index, len(part.options))
         return
     label = f'Share ranking "{option}" first' if part.ranked else share.label
     yield replace(share, label=label), lambda t: np.where(t[:, 0] < 0, np.nan, t[:, index] == 1)
@@ -67,6 +67,10 @@ def _of_option(
         rest = (part.most + 1 + len(part.options)) / 2
         mean = Measure(f"{part.name}.rank: {option}", f'Mean rank of "{option}"', headline=False)
         yield mean, lambda t: np.array([rest, *range(1, part.most + 1), np.nan])[t[:, index]]
+
+
+def _chose(index: int, options: int) -> Callable[[Any], Any]:
+    return np.append(np.arange(options) == index, np.nan).take
 
 
 def _values(scores: list[float], taken: Any) -> Floats:

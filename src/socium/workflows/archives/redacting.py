@@ -52,7 +52,7 @@ class Redactor:
     def step_file(self, version: Version, name: step_files.Name, data: bytes) -> bytes:
         if not version.draw.pool or name == step_files.DECISIONS:
             return data
-        if name == step_files.WORLD:
+        if name in step_files.WORLDS:
             return self._world(data)
         table = from_parquet(data)
         return self._situations(table) if name == step_files.SITUATIONS else self._rows(table, data)

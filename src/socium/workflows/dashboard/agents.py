@@ -13,7 +13,6 @@ from socium.behaviors.perception import seeing
 from socium.engine.items import Part, Several, parts
 from socium.engine.run import others_act
 from socium.engine.step import Sight
-from socium.engine.step_files import PANEL
 from socium.errors import SociumError
 from socium.home.folder import Home
 from socium.population.fields import ID, WEIGHT
@@ -22,7 +21,6 @@ from socium.signals.bundle import Briefing
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 from socium.tables.columns import as_text
-from socium.tables.parquet import rows_with
 from socium.workflows import tracing
 from socium.workflows.dashboard.kept import Held
 
@@ -66,7 +64,7 @@ class Arm:
         (self.node, self.version), self._replicate = Tree(home).open(ref), replicate
         check_open(self.version.min_cell, "one agent's life", "see the results")
         tracing.check_replicate(self.node.ref, self.version, replicate)
-        self._files = lru_cache(STEPS_HELD)(partial(self.version.panel.held, replicate))
+        self.version.panel.hold(STEPS_HELD + 4)  # With the other files of the step that is open.
         self._sights = lru_cache(1)(partial(_sights, self.version, replicate))
 
     def check_stored(self, step: int) -> None:
@@ -85,7 +83,7 @@ class Arm:
         return {
             step: {name: value for name, value in row.items() if name != "agent_id"}
             for step in range(steps.start, min(steps.stop, stored))
-            for row in rows_with(self._files(step, PANEL), "agent_id", agent).to_pylist()
+            for row in self.version.panel.rows(self._replicate, step, agent).to_pylist()
         }
 
     def moment(self, agent: int, step: int) -> Moment:

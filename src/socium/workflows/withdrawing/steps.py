@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from socium.engine.panel import RECORD
-from socium.engine.step_files import DECISIONS, PANEL, ROUNDS, SITUATIONS, WORLD, Name
+from socium.engine.step_files import DECISIONS, PANEL, ROUNDS, SITUATIONS, WORLDS, Name
 from socium.home.sealed import sealed
 from socium.population.roster import Mask
 from socium.scenarios.interview.interviewer import spoken
@@ -53,7 +53,7 @@ def rewritten(case: Case, requests: Requests, words: Words) -> Iterator[tuple[Pa
         record, files = panel.record(*place), dict[Name, bytes]()
         for name in record.files.keys() - {DECISIONS}:
             data = panel.read(*place, name)
-            if name == WORLD:
+            if name in WORLDS:
                 new = _world(data, words, labels)
             elif name == SITUATIONS:
                 new = _situations(from_parquet(data), requests, words)

@@ -117,9 +117,9 @@ def _shot(version: Version, staging: Callable[[Reel], Stage]) -> Film:
 
     def frame(arm: Version, step: int) -> Frame:
         shot = reel.shot(arm, step)
-        classes = np.where(shot.shown, stage.classes(shot), -1)
-        counts = np.bincount(classes + 1, minlength=len(stage.key) + 1)[1:]
-        return Frame(marks=stage.draw(shot, classes), counts=counts.tolist())
+        classes = np.where(shot.shown, stage.classes(shot), np.int8(-1))
+        counts = [int(np.count_nonzero(classes == own)) for own in range(len(stage.key))]
+        return Frame(marks=stage.draw(shot, classes), counts=counts)
 
     arms = [[frame(reel.arms[0], step) for step in steps]]
     if has_control:

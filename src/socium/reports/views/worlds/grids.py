@@ -59,13 +59,14 @@ def sugarscape(reel: Reel) -> Stage:
         return land + dots((x + 0.5) * size, WIDTH - (y + 0.5) * size, own, key, 0.85 * size)
 
     def classes(shot: Shot) -> Codes:
-        return np.zeros(len(shot.ids), np.int64)
+        return np.zeros(len(shot), np.int64)
 
     return Stage(WIDTH, key, classes, draw, _corner(whole), border(WIDTH), [("sugar", AMBER)])
 
 
 def _cells(x: NDArray[Any], y: NDArray[Any], classes: Codes, side: int) -> Codes:
-    cells, inside = np.full((side, side), -1), (x < side) & (y < side) & (classes >= 0)
+    cells = np.full((side, side), -1)
+    inside = np.flatnonzero((x < side) & (y < side) & (classes >= 0))
     cells[y[inside], x[inside]] = classes[inside]
     return cells
 

@@ -30,13 +30,16 @@ class Shot:
 
     def __init__(self, panel: Panel, step: int, founders: int, hidden: Codes) -> None:
         self._panel, self._step, self._founders, self._hidden = panel, step, founders, hidden
-        self._file = parquet_file(panel.held(0, step, step_files.PANEL))
+        self._file = parquet_file(panel.file(0, step, step_files.PANEL))
         self._columns: dict[str, pa.Array] = {}
 
     def column(self, name: str) -> pa.Array:
         if name not in self._columns:
             self._columns[name] = column(self._file.read([name]).unify_dictionaries(), name)
         return self._columns[name]
+
+    def __len__(self) -> int:
+        return int(self._file.metadata.num_rows)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return np.asarray(self.column(name).to_numpy(zero_copy_only=False))
@@ -52,7 +55,7 @@ class Shot:
     @cached_property
     def shown(self) -> Mask:
         """The living, but for those who withdrew."""
-        shown = self[ALIVE] if ALIVE in self.schema.names else np.ones(len(self.ids), bool)
+        shown = self[ALIVE] if ALIVE in self.schema.names else np.ones(len(self), bool)
         if len(self._hidden):
             return np.asarray(shown & ~np.isin(self.ids % self._founders, self._hidden))
         return shown

@@ -1,0 +1,72 @@
+"""A finished version's figures that take a pass over its agents. A large run's are kept."""
+
+from socium.analysis.crosstabs import Cell, crosstab
+from socium.analysis.effects import Effects, paired_effects
+from socium.analysis.estimates import Trajectories, trajectories
+from socium.analysis.replies import Steadiness, steadiness
+from socium.schema import Record
+from socium.study_state.versions import Version
+from socium.workflows.keeping import is_large, kept, kept_if_large
+
+
+class _Replies(Record):
+    held: Steadiness | None
+
+
+class _Toplines(Record):
+    held: list[Cell]
+
+
+class _Effects(Record):
+    held: Effects
+    units: list[int]
+    """Of its effects and then its endpoints, which leave theirs out when written."""
+
+
+def course_of(version: Version) -> Trajectories:
+    return kept_if_large(version, "trajectories", Trajectories, lambda: trajectories(version.run))
+
+
+def toplines_of(version: Version) -> list[Cell]:
+    """At the last step."""
+
+    def make() -> _Toplines:
+        return _Toplines(held=crosstab(version.run, version.spec.run.steps - 1, None))
+
+    return kept_if_large(version, "last step", _Toplines, make).held
+
+
+def effects_of(a: Version, b: Version) -> Effects:
+    is_exact = a.trunk.key == b.trunk.key
+    if not (is_exact and is_large(b)):
+        return paired_effects(a.run, b.run, is_exact)
+
+    def make() -> _Effects:
+        found = paired_effects(a.run, b.run, is_exact)
+        return _Effects(held=found, units=[e.units for e in found.effects + found.endpoints])
+
+    found = kept(b, ["effects", a.key, a.stand_ins], _Effects, make)
+    units = iter(found.units)
+    restored = {
+        name: [own.model_copy(update={"units": next(units)}) for own in getattr(found.held, name)]
+        for name in ("effects", "endpoints")
+    }
+    return found.held.model_copy(update=restored)
+
+
+def steadiness_of(version: Version) -> Steadiness | None:
+    if not version.llm:
+        return None
+    return kept_if_large(
+        version, "replies", _Replies, lambda: _Replies(held=steadiness(version.run))
+    ).held
+
+
+def sum_up(version: Version) -> None:
+    """Keep them all, so that whoever first asks does not wait."""
+    course_of(version)
+    steadiness_of(version)
+    if not version.scenario.interacting:
+        toplines_of(version)
+    if version.branched_from:
+        effects_of(version.branched_from, version)
