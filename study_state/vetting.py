@@ -16,7 +16,7 @@ from socium.engine.behavior import Decisions
 from socium.engine.draws import Draws
 from socium.engine.groups import fields, reads_state
 from socium.engine.interventions import Intervention, audience
-from socium.engine.items import parts
+from socium.engine.items import column_names
 from socium.engine.panel import RESERVED_COLUMNS
 from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
@@ -78,7 +78,7 @@ def reached(simulation: Simulation, index: int, start: State) -> int | None:
 
 
 def _vet_scenario(scenario: Scenario[Any], start: State) -> None:
-    actions = [name for part in parts(*scenario.items()) for name in part.columns(part.missing(0))]
+    actions = column_names(*scenario.items())
     for name, count in Counter([*RESERVED_COLUMNS, *start.agents, *actions]).items():
         if count > 1:
             raise SociumError(

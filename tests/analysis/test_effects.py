@@ -5,17 +5,20 @@ import pytest
 from scipy import stats
 
 from socium.analysis.estimates import over_replicates
+from socium.engine.panel import Panel
 from socium.errors import SociumError
 from socium.population.restricting import restrict_pool
 from socium.stats.intervals import pairing_gain
 from socium.stats.likeness import consistency, energy_test
 from socium.stats.scores import gini
 from socium.study_state import editing
-from socium.workflows import keeping
+from socium.study_state.tree import Tree
+from socium.workflows import keeping, running
 from socium.workflows.results import compare, results
+from socium.workflows.summing import toplines_of
 
 from support.engine import series, simulation
-from support.studies import finish, poll, run_branch, run_new, town
+from support.studies import approve, finish, poll, run_branch, run_new, town
 
 
 @pytest.mark.slow
@@ -164,8 +167,27 @@ def test_a_large_runs_kept_results_equal_fresh_ones_and_follow_a_restriction(
     assert results(home, "study") == fresh
     assert len(files := [*(home.path / "cache" / "figures").iterdir()]) == 2
     with monkeypatch.context() as patch:
-        patch.setattr("socium.workflows.results.trajectories", None)
+        patch.setattr("socium.workflows.summing.trajectories", None)
         assert results(home, "study") == fresh
     restrict_pool(home, "people", 10)
     results(home, "study")
     assert len([*files[0].parent.iterdir()]) == 4
+
+
+def test_a_large_run_leaves_its_figures_ready(home, people, server, monkeypatch):
+    def figures():
+        last = toplines_of(Tree(home).open("study@v2")[1])
+        return last, compare(home, "study@v1", "v2"), results(home, "study@v2").points
+
+    spec = poll(population={"pool": "people", "size": 300}, run={"steps": 2})
+    del spec["scenario"]["questions"][0]["actual"]
+    editing.create(home, "study", spec, "person")
+    editing.branch(home, "study", 1, {"broadcast": "News.", "to": {"town": "North"}}, "person")
+    with monkeypatch.context() as patch:
+        patch.setattr(keeping, "WORTH_KEEPING", 600)
+        for ref in ("study@v1", "study@v2"):
+            approve(home, ref)
+            running.run(home, ref)
+        patch.setattr(Panel, "_file", None)
+        ready = figures()
+    assert ready == figures() and ready[1].effects[-1].units > 30

@@ -11,6 +11,7 @@ import pytest
 from socium.behaviors.guessing import Guessing
 from socium.behaviors.llm import LlmSpec
 from socium.behaviors.perception import seeing
+from socium.engine import step_files
 from socium.engine.items import parts
 from socium.engine.step import Course
 from socium.population.roster import Roster
@@ -70,6 +71,21 @@ def test_a_no_op_branch_a_resume_and_a_shuffle_give_the_same_panel(home, kind):
         stored = parent.panel.rows(1, step.number)
         assert step.rows.sort_by("agent_id").to_pydict() == stored.sort_by("agent_id").to_pydict()
     assert [step.digest() for step in parent.run.replay(1)] == digests(parent)[6:]
+
+
+def test_a_stored_step_shows_what_was_seen_when_it_was_played(home, kind, monkeypatch):
+    monkeypatch.setattr(step_files, "LARGE_START", 41)
+    monkeypatch.setattr(step_files, "GROUP_ROWS", 8)
+    changes = [own | {"at": 0} for own in operations(kind)]
+    run, played = run_new(home, small(kind, interventions=changes)).run, []
+    steps = [*run.replay(1, lambda own, *_: played.append(own))]
+    monkeypatch.setattr(type(run.simulation), "setup", None)
+    sights = [sight for step in steps for sight in run.sights(1, step.number)]
+    for sight, own in zip(sights, played, strict=True):
+        np.testing.assert_equal((sight.seen.ids, sight.seen.view), (own.seen.ids, own.seen.view))
+        assert [m.text for m in sight.seen.told()] == [m.text for m in own.seen.told()]
+    for row in steps[-1].rows.to_pylist():
+        assert repr(run.panel.rows(1, 5, row["agent_id"]).to_pylist()) == repr([row])
 
 
 @pytest.mark.slow

@@ -30,6 +30,8 @@ def test_columns_read_one_by_one_equal_those_of_the_whole(seed):
     alike = [[a == b and a is not None for b in people] for a in people] | np.eye(size, dtype=bool)
     assert np.array_equal(stored.people[:, None] == stored.people, alike)
     assert np.array_equal(stored.places(np.arange(120)), whole.places(np.arange(120)))
+    assert np.array_equal(stored.people, whole.people)
+    assert [stored.row(agent) for agent in range(120)] == [whole.row(agent) for agent in range(120)]
     assert "table" not in vars(stored)
     with pytest.raises(SociumError, match="Did you mean 'home'"):
         stored.field("hom")

@@ -12,6 +12,11 @@ from socium.stats import keyed
 IDS = np.arange(100_000)
 
 
+def test_a_draw_is_the_same_among_few_ids_or_many():
+    few = [keyed.uniform([1], part) for part in np.array_split(IDS, 100)]
+    assert np.array_equal(keyed.uniform([1], IDS), np.concatenate(few))
+
+
 def test_golden_vectors():
     ids = np.array([0, 1, 2, 10**12])
     assert Draws(1, 0, 3).uniform("turn", ids).tolist() == [

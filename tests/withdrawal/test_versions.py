@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from socium.engine import step_files
 from socium.errors import Damaged, SociumError, Withheld
 from socium.home.folder import Home
 from socium.home.jobs import Job
@@ -234,6 +235,21 @@ def test_words_that_spread_between_agents_are_followed(home, write, parrot, pane
     before = exchanges(home, hearer), exchanges(home, unreached, step=1)
     leave(home)
     assert (exchanges(home, hearer), exchanges(home, unreached, step=1)) == before
+
+
+@slow
+def test_a_large_runs_stored_start_is_erased_and_redacted(home, write, parrot, panel, monkeypatch):
+    monkeypatch.setattr(step_files, "LARGE_START", COUNT)
+    parrot.says = lambda prompt, seed: "Good morning."
+    code = GOSSIP.replace('[""] * self.size', 'self.persona("bio", draws.ids).tolist()')
+    approve(home, file := str(write("gossip.py", code)))
+    run_new(home, study(persona=["town"]) | {"scenario": {"kind": "python", "file": file}})
+    found = places_with(home.path, *words(LEAVER))
+    assert {"start.npz", "start.parquet"} <= {Path(own).name for own in found}
+    (out := home.path.with_name("out")).mkdir()
+    Path(pack(home, "study", public=True).path).rename(out / "public.zip")
+    assert places_with(out, word("bio", STAYER)) == set()
+    leave(home)
 
 
 @slow

@@ -186,6 +186,11 @@ def parts(*items: Item) -> list[Part]:
     return [part for item in items for part in (item.fields if isinstance(item, Form) else [item])]
 
 
+def column_names(*items: Item) -> list[str]:
+    """Theirs in the panel."""
+    return [name for part in parts(*items) for name in part.columns(part.missing(0))]
+
+
 def taken(items: Sequence[Item], panel: pa.Table) -> Actions:
     return {part.name: part.taken(panel) for part in parts(*items)}
 

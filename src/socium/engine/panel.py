@@ -137,12 +137,15 @@ class Panel:
         """One row per agent: its id, its state after the step, its actions, and who decided."""
         return self._rows(replicate, step, step_files.PANEL, agent)
 
+    def state_rows(self, replicate: int, step: int, more: Sequence[str] = ()) -> pa.Table:
+        """Only the ids, the state and some more columns."""
+        names = ["agent_id", *self.record(replicate, step).state_columns, *more]
+        return from_parquet(self.file(replicate, step, step_files.PANEL), names)
+
     def state(self, replicate: int, step: int, rows: pa.Table | None = None) -> State:
         """After a step. Give its `rows` if they are already read."""
         record = self.record(replicate, step)
-        if rows is None:
-            data = self.file(replicate, step, step_files.PANEL)
-            rows = from_parquet(data, ["agent_id", *record.state_columns])
+        rows = self.state_rows(replicate, step) if rows is None else rows
         agents = step_files.agents_in(rows, record.state_columns, record.labels)
         return State(agents, self.world(replicate, step), rows["agent_id"].to_numpy())
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 from socium.engine.behavior import Behavior, Decisions, Observation
 from socium.engine.draws import Draws
 from socium.engine.interventions import audience
-from socium.engine.items import Actions, taken
+from socium.engine.items import Actions, column_names, taken
 from socium.engine.panel import Panel, maker
 from socium.engine.scenario import Scenario
 from socium.engine.simulation import Simulation
@@ -28,6 +28,8 @@ class Run:
     """The run that this one branches from."""
     own_code: bool = False
     """A researcher's code may hold luck of its own, which would pass for an effect."""
+    reads_start: bool = False
+    """Whether a stored start may stand in for the set-up. Whatever checks a run must redo that."""
 
     @property
     def made_by(self) -> str:
@@ -81,23 +83,22 @@ class Run:
 
     def sights(self, replicate: int, step: int) -> Iterator[Sight]:
         """What agents saw in each round of a stored step. It is not stored itself."""
-        if not step and (start := self.panel.start(replicate)):
-            course = Course(self.simulation, replicate, self.simulation.placed(start, replicate))
-        else:
-            course = self.course(replicate, step)
-        return course.look(_Replay(self.panel))
+        return replace(self, reads_start=True).course(replicate, step).look(_Replay(self.panel))
 
     def state_before(self, replicate: int, step: int) -> State:
-        if not step:
+        if step:
+            stored = self.panel.state(replicate, step - 1)
+        elif self.reads_start and (start := self.panel.start(replicate)):
+            stored = start
+        else:
             return self.simulation.setup(replicate).survivors()
-        stored = self.panel.state(replicate, step - 1)
         return self.simulation.placed(stored, replicate).survivors()
 
     def after(self, replicate: int, step: int) -> tuple[State, Actions]:
         """What a stored step's measures are computed from."""
-        rows = self.panel.rows(replicate, step)
-        state = self.panel.state(replicate, step, rows)
         items = self.simulation.scenario_at(step).items()
+        rows = self.panel.state_rows(replicate, step, column_names(*items))
+        state = self.panel.state(replicate, step, rows)
         return self.simulation.placed(state, replicate), taken(items, rows)
 
     def audience(self, replicate: int, index: int) -> Codes:

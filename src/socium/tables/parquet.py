@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 Data: TypeAlias = bytes | pa.Buffer
 
 
-def to_parquet(table: pa.Table, group: int = 2**17, **options: Any) -> bytes:
-    """`group` rows are decoded to get at one. Each group lists a text column's values anew."""
+def to_parquet(table: pa.Table, row_group_size: int = 2**17, **options: Any) -> bytes:
+    """A whole group is decoded to get at one row, and each lists a text column's values anew."""
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", row_group_size=group, **options)
+    pq.write_table(table, sink, compression="zstd", row_group_size=row_group_size, **options)
     return bytes(sink.getvalue())
 
 

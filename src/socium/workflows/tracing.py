@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from socium.engine.behavior import SOURCES, Situation, Trace
-from socium.engine.items import Item, parts
+from socium.engine.items import Item, column_names
 from socium.errors import SociumError, suggest
 from socium.home.folder import Home
 from socium.llm.answers import Records
@@ -136,7 +136,7 @@ def _decision(
     heard: list[Exchange],
     most: int | None,
 ) -> Decision:
-    columns = [name for part in parts(item) for name in part.columns(part.missing(0))]
+    columns = column_names(item)
     # An agent may have been offered only the first few.
     options, chances = getattr(item, "options", ()), situation.chances
     return Decision(
