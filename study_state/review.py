@@ -97,6 +97,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
     lacks = gaps.warnings(version.spec.data, version.shown_bundle)
     draw, links = version.draw, [version.links[1]] if version.links else []
     links += groups_in_words(version)
+    drawn = draw.in_words(version.scenario._members_are)
     return Review(
         ref=node.ref,
         key=key,
@@ -104,7 +105,7 @@ def review(node: Node, version: Version, pilot: bool = False) -> Review:
         twin=pilots.account(node.key, not pilot),
         pages=[
             page("design", design, few_replicates(version)),
-            page("population", draw.in_words() + _margins(draw) + links, draw.notes),
+            page("population", drawn + _margins(draw) + links, draw.notes),
             page("data", _reading(version), hindsight(version) + lacks, *_headlines(version)),
             page("behavior", deciding, [], *prompt),
             # Any edit can change a prompt, and this is the page that every edit reopens.

@@ -30,7 +30,7 @@ def test_a_plan_can_single_out_an_endpoint_and_allow_steps_and_rivals(home):
     arms(home, measures=["reach (mean)"], each_step=True, rival_arms=True)
     Tree(home).name("study@v2", "quiet", "person")
     found = summary(home, "study@v3", "v2")
-    assert "over the whole run" in found.findings[0] and "in quiet (v2)" in found.findings[0]
+    assert "averaged over the run" in found.findings[0] and "in quiet (v2)" in found.findings[0]
     assert "exploratory" not in str(found.warnings)
     assert "against one another" in checkpoints.request(home, "study").review.in_words()
     assert flags(home, "{{effect reach (mean) against=v2}} {{value reach step=1}}") == ""

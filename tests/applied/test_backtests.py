@@ -348,3 +348,9 @@ def test_no_prediction_rests_on_a_later_origin(step, anchor, seed):
     known[origin + 1 :] *= -3
     measures[:, origin + 1 :] += 7
     np.testing.assert_equal(predicted(), before)
+
+
+def test_a_shares_interval_ends_at_its_bounds_unless_the_series_is_no_share():
+    value = np.array([2.0, 99, 99, 50])
+    found = Forecasts(value, value - 5, value + 5).within(100, np.array([3, 98, 120, np.nan]))
+    assert [found.low.tolist(), found.high.tolist()] == [[0, 94, 94, 45], [7, 100, 104, 55]]

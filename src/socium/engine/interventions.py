@@ -87,7 +87,7 @@ class Intervention(Section):
         who = f"agents whose {filters.in_words(self.to)}" if self.to else "all agents"
         if self.count or self.share < 1:
             who = f"a random {self.count or f'{100 * self.share:g}%'} of {who}"
-        parts = [f"set {name} to {_said(value)}" for name, value in self.set.items()]
+        parts = [f"set {' and '.join(_set(name, value))}" for name, value in self.set.items()]
         parts += [f"show {name} as {value:g}" for name, value in self.signals.items()]
         if self.do == "change":  # That of a custom model, whose arguments are expressions.
             values = " and ".join(f"{name} to {value}" for name, value in self.args.items())
@@ -103,10 +103,10 @@ class Intervention(Section):
         return f"{when}, {', and '.join(parts)}"
 
 
-def _said(value: object) -> str:
-    if isinstance(value, dict):
-        return f"({', '.join(f'{name} {_said(own)}' for name, own in value.items())})"
-    return as_text(value) if isinstance(value, bool) else str(value)
+def _set(path: str, value: object) -> list[str]:
+    if isinstance(value, dict) and value:
+        return [said for name, own in value.items() for said in _set(f"{path}.{name}", own)]
+    return [f"{path} to {as_text(value) if isinstance(value, bool) else value}"]
 
 
 def in_order(schedule: Sequence[Intervention]) -> list[tuple[int, Intervention]]:

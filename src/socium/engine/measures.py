@@ -15,8 +15,8 @@ Metrics = dict[str, float | None]
 
 _OVER: dict[Over, tuple[str, Callable[[Floats], Any]]] = {
     "last": ("{} at the last step", lambda series: series[-1]),
-    "mean": ("{} over the whole run", np.nanmean),
-    "settled": ("{} over the second half of the run", lambda s: _mean(s[len(s) // 2 :])),
+    "mean": ("{}, averaged over the run", np.nanmean),
+    "settled": ("{}, averaged over the run's second half", lambda s: _mean(s[len(s) // 2 :])),
     "peak": ("peak {}", np.nanmax),
     "peak step": ("step of the peak {}", np.nanargmax),
     "burstiness": (

@@ -60,6 +60,8 @@ class Scenario(ABC, Generic[P]):
     """What `say` knows by name. A version freezes them, and a study can replace them."""
     _rule_reads_inputs: ClassVar[bool] = False
     """Whether its rule can read signals, words and personas. `_cautions` then names the unread."""
+    _members_are: ClassVar[str] = "people"
+    """What the rows of its pool are."""
     _briefing = Briefing()
     _step = 0
     _messages: Sequence[Message] = ()

@@ -33,7 +33,9 @@ _EXTRAS = {
 def figure(value: float) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "no value" if value != value else f"{value:,.10g}"
+    return (
+        "no value" if value != value else "\N{MINUS SIGN}" * bool(value < 0) + f"{abs(value):,.10g}"
+    )
 
 
 def is_clause(node: Node) -> bool:

@@ -206,28 +206,28 @@ class DrawReport(Record):
         }
         return self.model_copy(update=shown)
 
-    def in_words(self) -> list[str]:
+    def in_words(self, members: str = "people") -> list[str]:
         if self.smallest_group is not None:
             return self.method
         if not (self.pool or self.targets):
             return [f"{self.size:,} synthetic agents, with no persona and no pool behind them."]
         lines = [f"{self.size:,} synthetic agents, made from margins alone."]
         if self.pool and self.effective_size:
-            named = {p.name: f"{p.name} ({p.rows:,} people; {p.origin})" for p in self.pools}
+            named = {p.name: f"{p.name} ({p.rows:,} {members}; {p.origin})" for p in self.pools}
             pools = " and ".join(map(named.pop, self.drawn_from))
             lines = [
-                f"{self.size:,} agents from {self.source_people:,} distinct people of the "
+                f"{self.size:,} agents from {self.source_people:,} distinct {members} of the "
                 f"pool{'s' * (len(self.drawn_from) > 1)} {pools}.",
                 *(f"Donors come from {own}." for own in named.values()),
-                f"People drawn more than once: {self.reused_people:,}. The most agents from one "
-                f"person: {self.most_copies:,}. Effective sample size: {self.effective_size:,.0f}. "
-                f"Synthetic agents: {self.synthetic:,}.",
+                f"{members.capitalize()} drawn more than once: {self.reused_people:,}. The most "
+                f"agents from one: {self.most_copies:,}. Effective sample size: "
+                f"{self.effective_size:,.0f}. Synthetic agents: {self.synthetic:,}.",
             ]
         if self.targets:
             lines.append(f"Raked to {self.targets.name} ({self.targets.origin}).")
         lines += [*([self.weights.in_words()] if self.weights else []), *self.method]
         if self.where:
-            lines.append(f"Only people whose {self.where}; targets are shares within that group.")
+            lines.append(f"Only those whose {self.where}; targets are shares within that group.")
         gap, where = self.fit.largest_miss
         if gap >= 0.00005:
             aim = "its targets" if self.targets else "the pool's own shares"

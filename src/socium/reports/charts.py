@@ -230,7 +230,11 @@ def colour_by(field: str, names: Any, colours: Sequence[str]) -> alt.Color:
 
 def step_axis(steps: int, days: Sequence[str]) -> alt.X:
     most = 10 if not days else 6 if len(days[0]) < 10 else 5
-    ticks = list(range(0, steps, -(-steps // most)))
+    every = -(-steps // most)
+    if not days:
+        unit = 10 ** (len(str(every)) - 1)
+        every = next(unit * own for own in (1, 2, 5, 10) if unit * own >= every)
+    ticks = list(range(0, steps, every))
     label = (
         f"{json.dumps([*map(legible, days)])}[datum.value] || datum.value"
         if days

@@ -40,7 +40,9 @@ def course_figures(
             effects = [
                 e for e in comparison.effects if e.measure == measure.name and e.group in main
             ]
-            title = comparison.in_words() + ", in percentage points" * measure.share
+            title = (
+                " minus ".join(reversed(comparison.arms)) + ", in percentage points" * measure.share
+            )
             drawn.append(charts.effects(effects, main, title, days, starts))
         return drawn
 
@@ -51,7 +53,8 @@ def subgroup_figure(comparison: Comparison, end: Endpoint) -> str:
     from socium.reports import charts
 
     rows = {g.label: wording.effects_on(comparison, end)[g.name] for g in comparison.groups}
-    title = f"{end.label}: the effect{' in points' * end.share}"
+    label = end.label if comparison.effects[-1].step else end.measure.label
+    title = f"{label}: the effect{' in points' * end.share}"
     return charts.estimates({"": rows}, title, end.share, effects=True)
 
 

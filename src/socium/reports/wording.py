@@ -10,7 +10,6 @@ from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.measures import Endpoint
-from socium.errors import listed
 from socium.workflows.results import Comparison, Results
 
 PAIRING = (
@@ -53,7 +52,8 @@ def difference(point: Point, value: float | None) -> str:
     """In percentage points for a share, and else in the measure's own unit."""
     if value is None:
         return "undefined"
-    text = f"{100 * abs(value):.{_decimals(point)}f}" if point.share else _number(abs(value), point)
+    size = abs(value)
+    text = f"{100 * size:.{_decimals(point)}f}" if point.share else _number(size, point, True)
     return text if set(text) <= set("0.") else ("+" if value > 0 else "\N{MINUS SIGN}") + text
 
 
@@ -107,8 +107,8 @@ def findings(
         if len(shown) < len(together):
             said += f" Those are the {len(shown)} largest shares of {len(together)}."
         sentences.append(f'"{topic}" {said}' if topic and len(ends) > 1 else said)
-    if rest := [together[0].name for together in topics.values()][MOST_TOPICS:]:
-        sentences.append(f"The tables also give {listed(map(repr, rest))}.")
+    if (rest := len(topics) - MOST_TOPICS) > 0:
+        sentences.append(f"The tables give {rest:,} more.")
     if comparison and not aimed and ends and NOT_REACHED in effects_on(comparison, ends[0]):
         apart = (effects_on(comparison, ends[0])[group] for group in (REACHED, NOT_REACHED))
         if all(effect.value is not None for effect in apart):
@@ -142,7 +142,8 @@ def _level(ends: Sequence[Endpoint], own: Results) -> str:
         point = point_of(own, end)
         interval = _bracketed(point, level_interval(point), first=not parts)
         parts.append(f"{_subject(end)} was {level(point, point.value)} {interval}")
-    return f"{'At the last step, the' if ends[0].over == 'last' else 'The'} {'; '.join(parts)}."
+    is_last = ends[0].over == "last" and own.points[-1].step
+    return f"{'At the last step, the' if is_last else 'The'} {'; '.join(parts)}."
 
 
 def _effect(ends: Sequence[Endpoint], comparison: Comparison, aimed: bool) -> str:
@@ -162,7 +163,8 @@ def _effect(ends: Sequence[Endpoint], comparison: Comparison, aimed: bool) -> st
         ]
         unit = ", in percentage points" * ends[0].share
         return f"{who} differences from {comparison.a_called}{unit}: {'; '.join(parts)}."
-    [effect], verb = effects, "ended at" if ends[0].over == "last" else "was"
+    [effect] = effects
+    verb = "ended at" if ends[0].over == "last" and effect.step else "was"
     only_added = comparison.exact and all(change.before is None for change in comparison.changes)
     control = "without the intervention" if only_added else f"in {comparison.a_called}"
     unit = " percentage points" if effect.share else ""
@@ -190,7 +192,8 @@ def _spillover(end: Endpoint, comparison: Comparison) -> str:
 
 
 def _subject(end: Endpoint) -> str:
-    return _lowered(end.measure.label if end.over == "last" else end.label)
+    label = end.measure.label if end.over == "last" else end.label
+    return _lowered(label) + "," * (end.over in ("mean", "settled"))
 
 
 def _bracketed(estimate: Estimate, interval: str, first: bool) -> str:
@@ -206,26 +209,37 @@ def _lowered(label: str) -> str:
 
 
 def _decimals(effect: Point) -> int:
-    """Of percentage points: one, or two where that would make the bounds of an interval equal."""
+    """Of percentage points: one, or two where one would make the bounds equal, or one nought."""
     if effect.low is None or effect.high is None or effect.low == effect.high:
         return 1
-    return 1 + (round(100 * effect.low, 1) == round(100 * effect.high, 1))
+    low, high = (round(100 * own, 1) for own in (effect.low, effect.high))
+    return 1 + (low == high or (not spans_zero(effect) and 0 in (low, high)))
 
 
-def _number(value: float | None, estimate: Estimate) -> str:
-    """To two digits of its interval's width, or else to four of its own.
+def _number(value: float | None, estimate: Estimate, is_gap: bool = False) -> str:
+    """To two digits of its interval's width, or else to four of its own or of its levels.
 
-    An effect that is below the sixth digit of its levels shows as nought.
+    Levels stop at six digits. Their difference goes on, so that what is not nought never shows so.
     """
     if value is None:
         return "undefined"
     width = (estimate.high or 0) - (estimate.low or 0)
-    if not width > 0:
-        short = np.format_float_positional(round(value, 8) + 0.0, 4, fractional=False, trim="-")
-        return signed(f"{value:,.0f}" if abs(value) >= 1000 else short)
     size = max(abs(estimate.a or 0), abs(estimate.b or 0)) if isinstance(estimate, Effect) else 0
-    decimals = 1 - math.floor(math.log10(max(width, size / 10**4)))
+    if not width > 0:
+        value = round(value, 8) + 0.0
+        fewer = _order(size) - _order(value) if size and value else 0
+        digits = min(4, max(2, 4 - fewer))
+        short = np.format_float_positional(value, digits, fractional=False, trim="-")
+        return signed(f"{value:,.0f}" if abs(value) >= 1000 else short)
+    decimals = 1 - _order(width if is_gap else max(width, size / 10**4))
+    if is_gap and not spans_zero(estimate):
+        nearest = min(abs(estimate.low or 0), abs(estimate.high or 0))
+        decimals += not round(nearest, decimals)
     return signed(f"{value:z,.{min(8, max(0, decimals))}f}")
+
+
+def _order(number: float) -> int:
+    return math.floor(math.log10(abs(number)))
 
 
 def signed(number: str) -> str:

@@ -46,6 +46,13 @@ class Comparison(Effects):
     changes: list[Change]
     warnings: list[str]
 
+    @property
+    def arms(self) -> list[str]:
+        """What the two are called where room is short: without their study, if they share it."""
+        study = f"{self.b.partition('@')[0]}@"
+        shared = study * self.a.startswith(study)
+        return [own.removeprefix(shared) for own in (self.a_called, self.b_called)]
+
     def in_words(self) -> str:
         return f"{self.b_called} minus {self.a_called}"
 
@@ -68,6 +75,11 @@ def finished(home: Home, ref: str) -> tuple[Node, Version]:
     check_finished(home, node.ref)
     check_shown(version)
     return node, version
+
+
+def why_not_open(home: Home, ref: str, error: SociumError) -> str:
+    """For a report. The error for an unknown study would list the home's others."""
+    return str(error) if ref.partition("@")[0] in Tree(home).names() else "Run that first."
 
 
 def results(home: Home, ref: str) -> Results:

@@ -29,6 +29,12 @@ class Forecasts:
                 reach[origin] = stdtrit(len(errors), 0.975) * np.sqrt(np.mean(errors**2))
         return cls(value, value - reach, value + reach)
 
+    def within(self, whole: float, last: Floats) -> "Forecasts":
+        """A share's intervals end at none and at all, wherever the series is such a share too."""
+        fits = (np.minimum(self.value, last) >= 0) & (np.maximum(self.value, last) <= whole)
+        low, high = (np.where(fits, own.clip(0, whole), own) for own in (self.low, self.high))
+        return Forecasts(self.value, low, high)
+
 
 def last_published(known: Floats) -> tuple[NDArray[np.intp], Floats]:
     """At each origin, the latest period that had a value, or -1, and that value."""

@@ -116,6 +116,9 @@ def assumptions(model: Model, with_fits: bool = True) -> list[Block]:
     found = ledger.rows(spec)
     entered, rest = found[: len(spec.ledger)], found[len(spec.ledger) :]
     means = {path: meaning for path, (_, meaning) in known.items()}
+    means["behavior.kind"] = "What makes the decisions."
+    for row in (row for row in rest if row.subject.startswith("interventions.")):
+        means[row.subject] = f"From step {spec.interventions[int(row.subject.split('.')[1])].at}."
     blocks: list[Block] = [
         Heading("Assumptions"),
         Paragraph(
@@ -141,12 +144,13 @@ def assumptions(model: Model, with_fits: bool = True) -> list[Block]:
 
 def _sources(version: Version) -> Iterator[list[str]]:
     draw = version.draw
-    pools = [(own, "people" if own.name in draw.drawn_from else "donors") for own in draw.pools]
+    members = version.scenario._members_are
+    pools = [(own, members if own.name in draw.drawn_from else "donors") for own in draw.pools]
     pools += [(version.prior.account.pool, "a prior")] if version.prior else []
     for pool in dict.fromkeys(own for own, _ in pools):
         use = " and ".join(what for own, what in pools if own == pool)
         origin = pool.origin.rstrip(".") + f". Licence: {pool.licence}" * bool(pool.licence)
-        grade = "made up" if pool.synthetic else "real people"
+        grade = "made up" if pool.synthetic else f"real {members}"
         yield [
             f"{pool.name}, version {pool.version}",
             use,

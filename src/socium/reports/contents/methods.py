@@ -67,19 +67,20 @@ def design(model: Model) -> Paragraph:
 
 
 def population(version: Version) -> Paragraph:
-    draw, (first, *rest) = version.draw, version.draw.in_words()
-    reuse = "Nobody is drawn twice"
+    draw, members = version.draw, version.scenario._members_are
+    first, *rest = draw.in_words(members)
+    reuse = "None is drawn twice"
     if draw.reused_people:
-        reuse = f"Of those people, {draw.reused_people:,} are drawn more than once"
+        reuse = f"Of those {members}, {draw.reused_people:,} are drawn more than once"
         reuse += f" (at most {draw.most_copies:,} times)"
-    synthetic = f"{draw.synthetic:,}" if draw.synthetic else "none"
+    synthetic = {0: "none", draw.size: "all"}.get(draw.synthetic, f"{draw.synthetic:,}")
     # The checkpoint's own lines, with its shorthand spelt out.
     counts = (
         f"{reuse}, and the effective sample size is {draw.effective_size or 0:,.0f}. Of the "
-        f"agents, {synthetic} {'is' if draw.synthetic < 2 else 'are'} synthetic."
+        f"agents, {synthetic} {'is' if synthetic in ('none', '1') else 'are'} synthetic."
     )
     rest = [own for own in rest if own != "Nobody is drawn twice."]
-    rest = [counts if own.startswith("People drawn more") else own for own in rest]
+    rest = [counts if own.startswith(f"{members.capitalize()} drawn more") else own for own in rest]
     rest = [re.sub("^Raked to", "Weights are raked to", own) for own in rest]
     lead = f"The population is {first}" if first[:1].isdigit() else first
     return prose("Population", [lead, *rest, *([version.links[1]] if version.links else [])])

@@ -45,7 +45,7 @@ class Model:
         own = self.version.scenario
         # The module of a larger scenario is about one part of its code.
         is_whole = issubclass(own, Classic) or self.spec.scenario_file()
-        parts = [*[sys.modules[own.__module__]] * bool(is_whole), own, own.Params]
+        parts = [sys.modules[own.__module__], own, own.Params] if is_whole else [own.Params, own]
         return [*filter(None, (doc_of(part) for part in parts if _is_authors(part)))]
 
     def extent(self) -> str:

@@ -9,6 +9,7 @@ from socium.analysis.subgroups import EVERYONE
 from socium.engine.draws import Draws
 from socium.engine.items import Text, parts
 from socium.engine.measures import Endpoint
+from socium.engine.state import ALIVE
 from socium.reports import experiments, wording
 from socium.reports.contents.contrasts import Family
 from socium.reports.figures import realism_figures, subgroup_figure
@@ -60,10 +61,9 @@ def effects(found: Reading, comparison: Comparison, family: Family, by: str | No
     title += ". Effects on shares are in percentage points" * any(end.share for end in found.ends)
     said = [ONLY_AVERAGES] * comparison.exact
     if comparison.groups[1:] and found.version.scenario.interacting:
-        said.append(
-            "Agents are counted in the first replicate. Those who die before the arms part, or "
-            "arrive later, may be in no group."
-        )
+        said.append("Agents are counted in the first replicate.")
+        if ALIVE in found.version.panel.record(0, 0).state_columns:
+            said.append("Those who die before the arms part, or arrive later, may be in no group.")
     drawn = [subgroup_figure(comparison, end) for end in found.ends[:MOST_CHARTS] if by]
     caption = f"The effect by {by}, as it stood before the arms parted, with 95% intervals."
     pairings = [
@@ -85,7 +85,8 @@ def effects(found: Reading, comparison: Comparison, family: Family, by: str | No
 def _effects(title: str, ends: list[Endpoint], comparison: Comparison, family: Family) -> Listing:
     rows, keys, is_grouped = list[list[str]](), list[Hashable](), bool(comparison.groups[1:])
     for end, topic in _by_topic(ends):
-        own, rows = wording.effects_on(comparison, end), rows + topic
+        own = wording.effects_on(comparison, end)
+        rows += [[f"{end.measure.topic} {_label(end)}".strip()]] if is_grouped else topic
         for group in comparison.groups:
             effect = own[group.name]
             if group.name != EVERYONE and effect.a is None and effect.b is None:
@@ -93,18 +94,15 @@ def _effects(title: str, ends: list[Endpoint], comparison: Comparison, family: F
             keys.append(("effect", end.name, group.name))
             rows.append(
                 [
-                    _label(end) * (group.name == EVERYONE),
-                    *[f"{group.label} ({group.agents:,})"] * is_grouped,
+                    f"{group.label} ({group.agents:,})" if is_grouped else _label(end),
                     *(wording.level(effect, side) for side in (effect.a, effect.b)),
                     wording.difference(effect, effect.value),
                     "identical" if group.identical else wording.difference_interval(effect),
                 ]
             )
-    arms = [comparison.a_called, comparison.b_called]
-    if comparison.a.startswith(study := f"{comparison.b.partition('@')[0]}@"):
-        arms = [own.removeprefix(study) for own in arms]
-    headings = ["Measure", *["Group (agents)"] * is_grouped, *arms, "Effect", "95% interval"]
-    return family.marked(table(title, headings, rows, 1 + is_grouped).listing, keys)
+    first = "Group (agents)" if is_grouped else "Measure"
+    headings = [first, *comparison.arms, "Effect", "95% interval"]
+    return family.marked(table(title, headings, rows, 1).listing, keys)
 
 
 def experiment(found: Reading, family: Family, drawn: list[str]) -> list[Block]:

@@ -137,7 +137,8 @@ class VersionReport:
     def _arms(self) -> Iterator[str]:
         node = self._found.node
         for arm, version in filter(None, [(node, self._found.version), self._control]):
-            yield from (f"In {arm.called}: {own.in_words()}" for own in version.spec.interventions)
+            for said in (own.in_words() for own in version.spec.interventions):
+                yield f"In {arm.called}: {said}" + "." * (not said.endswith('"'))
         if not self._control:
             return
         if node.reason:

@@ -6,6 +6,7 @@ from socium.analysis.estimates import Estimate
 from socium.analysis.validation.recovery import SCORES, Method, Recovery
 from socium.errors import listed
 from socium.reports.listings import Listing, Section
+from socium.reports.wording import signed
 
 METHOD = (
     "Figures are at the last step, with 95% intervals over replicates, which leave out any error "
@@ -91,7 +92,7 @@ def _error(method: Method) -> float:
 
 
 def _figure(value: float | None, scale: int = 1) -> str:
-    return "" if value is None else f"{scale * value:z.{3 if scale == 1 else 1}f}"
+    return "" if value is None else signed(f"{scale * value:z.{3 if scale == 1 else 1}f}")
 
 
 def _estimate(own: Estimate, scale: int = 1, unit: str = "") -> str:

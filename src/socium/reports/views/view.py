@@ -101,7 +101,10 @@ def moment(version: Version, step: int) -> str:
 def last_step(version: Version) -> str:
     """For a note on a view of the last step."""
     steps = version.spec.run.steps
-    return f"At the last step ({moment(version, steps - 1).removeprefix('Step ')})." * (steps > 1)
+    when = f"At the last step ({moment(version, steps - 1).removeprefix('Step ')})"
+    if version.branched_from:
+        return f"{when} of the branch." if steps > 1 else "In the branch."
+    return f"{when}." * (steps > 1)
 
 
 def plain(still: Still) -> Markup:

@@ -25,7 +25,8 @@ def in_words(params: MediaParams, core: int, size: int) -> list[str]:
     start = ", ".join(f"{key} {own}" for key, own in params.start if own) or "an even spread"
     feels = "and the core feels the crowd" if params.is_two_way else "which does not feel the crowd"
     lines = [
-        f"The topic is {params.topic!r}. Attitudes run from -1 to 1, and start from: {start}.",
+        f"The topic is {params.topic!r}. Attitudes run from \N{MINUS SIGN}1 to 1, and start from: "
+        f"{start}.",
         f"{core:,} core users, chosen by {params.core.by}, decide whether to post, reply, repost, "
         f"like, follow or message, and where they stand. Network: {network}.",
         f"A feed has up to {params.feed_size} posts of the last {params.window} steps, ranked as "

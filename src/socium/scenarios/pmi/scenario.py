@@ -45,6 +45,7 @@ class Pmi(Scenario[PmiParams]):
     stocks are up, the same or down. The index is a weighted mean of five diffusion indices."""
 
     Params = PmiParams
+    _members_are = "firms"
     changeable = ("drivers", "response", "hiring", "restocking", "congestion", "threshold")
     rule_only = ("threshold",)
     _rule_reads_inputs = True

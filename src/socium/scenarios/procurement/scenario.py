@@ -33,6 +33,7 @@ class Procurement(Scenario[ProcurementParams]):
     """
 
     Params = ProcurementParams
+    _members_are = "bidders"
     changeable = ("payment", "ceiling", "share", "extra_winners", "adjustment")
     rule_only = ("adjustment",)
     sentences = wording.SENTENCES

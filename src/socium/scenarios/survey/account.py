@@ -9,7 +9,7 @@ from socium.expressions.wording import Words, figure
 from socium.scenarios.survey.questions import Question
 from socium.scenarios.survey.spec import END, SurveyParams
 
-_MOST = 26
+_MOST, _LONG = 26, 40
 
 
 def in_words(params: SurveyParams) -> list[str]:
@@ -23,9 +23,18 @@ def _lines(params: SurveyParams) -> Iterator[str]:
         own.show_if or own.jumps or own.after or "{" in own.text for own in params.questions
     )
     is_named = is_named or bool(params.scales or params.shuffle)
+    earlier = ""
     for question in params.questions:
-        for part in parts(*(own.item for own in question.asked())):
-            yield f"Agents decide{f' {part.name}' * is_named}: {part.question} ({part.in_words()})"
+        asked = parts(*(own.item for own in question.asked()))
+        for part in asked[:1] if question.rows else asked:
+            options = part.in_words()
+            said = "the same options" if options == earlier and len(options) > _LONG else options
+            name, text, earlier = part.name, part.question, options
+            if question.rows:
+                name, text = question.id, f"{question.intro} {question.text}"
+            rows = ", for each row" * bool(question.rows)
+            yield f"Agents decide{f' {name}' * is_named}{rows}: {text} ({said})"
+        yield from (f"Row {question.id}_{row}: {text}" for row, text in question.rows.items())
         yield from _notes(question)
     for name, scale in params.scales.items():
         turned = f", with {listed(scale.reversed, _MOST)} reversed" * bool(scale.reversed)

@@ -27,7 +27,7 @@ def _unless_blank(default: Any, about: str, **limits: Any) -> Any:
 
 
 class SurveyParams(Section):
-    """A poll, repeated at every step. Agents do not hear each other's answers."""
+    """A poll, taken once at each step. Agents do not hear each other's answers."""
 
     questions: list[Question] = Field(min_length=1, max_length=MOST_QUESTIONS)
     recall: Annotated[int, Field(ge=0)] | Literal["all"] = _unless_blank(

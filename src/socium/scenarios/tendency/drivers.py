@@ -69,7 +69,8 @@ class Driver(Section):
         return any(mentions(text, phrase) for phrase in self.words)
 
     def in_words(self, by_default: str) -> str:
-        said = f"{self.effect:+g} on {listed(self.moves) or by_default}"
+        said = f"{self.effect:+g}".replace("-", "\N{MINUS SIGN}", self.effect < 0)
+        said += f" on {listed(self.moves) or by_default}"
         if self.signal:
             what = f"the mean of the last {self.over} periods of " * (self.over > 1) + self.signal
             usual = "the mean of its earlier periods" if self.usual is None else f"{self.usual:g}"

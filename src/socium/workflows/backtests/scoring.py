@@ -139,6 +139,8 @@ def backtest(version: Version, spec: Backtest, notes: list[str]) -> Backtested:
             spans.append(
                 Span(name=name, first=first, last=end, scores=found, replicate_maes=spread)
             )
+        if named[target.measure].share:
+            main = main.within(target.scale, last)
         nowcasts = [
             Nowcast(
                 step=origin - LEAD,

@@ -21,7 +21,7 @@ from socium.schema import Record
 from socium.stats.scores import Floats
 from socium.study_state.held_out import check_individuals, is_made_up, with_persons, withdrawn
 from socium.study_state.versions import Version
-from socium.workflows.results import finished
+from socium.workflows.results import finished, why_not_open
 
 
 class Individually(Record):
@@ -80,7 +80,7 @@ def _beside(
         except SociumError as error:
             if is_needed:
                 raise
-            notes.append(f"It is not set beside {ref}. {error}")
+            notes.append(f"It is not set beside {ref}. {why_not_open(version.home, ref, error)}")
             continue
         if other.key == version.key:
             continue

@@ -18,7 +18,7 @@ from socium.scenarios.groups.spec import GroupsParams
 from socium.schema import Record, parse
 from socium.study_state.versions import Version
 from socium.workflows.backtests.scoring import Backtested, backtest
-from socium.workflows.results import finished
+from socium.workflows.results import finished, why_not_open
 from socium.workflows.validation.election import elected
 from socium.workflows.validation.files import with_figures
 from socium.workflows.validation.individuals import Individually, individually
@@ -177,7 +177,8 @@ def _reference(
     except SociumError as error:
         if is_needed:
             raise
-        notes.append(f"It is not scored against its reference, {ref}. {error}")
+        why = why_not_open(version.home, ref, error)
+        notes.append(f"It is not scored against its reference, {ref}. {why}")
         return None
     check(Validation(), other.run.simulation.scenario_at(0))
     other.check_has_people()
