@@ -87,7 +87,7 @@ def test_a_notebook_shows_a_studys_findings_with_the_reports_charts_and_views(ho
     found = socium.Study("study", home.path).results()
     page = shown(found)
     assert found.against == "study@v1" and found.findings[0] in page.text
-    assert "study@v2 minus study@v1" in page.text and "The town over time" in page.text
+    assert "v2 minus v1" in page.text and "The town over time" in page.text
     assert "<svg" not in repr(found) + found.model_dump_json()
     with pytest.raises(socium.SociumError, match="no study 'other'"):
         socium.Study("other", home.path)
