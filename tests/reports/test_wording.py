@@ -16,7 +16,7 @@ from support.studies import asking, finish, run_branch, run_new, town
 @pytest.mark.parametrize(
     ("share", "level", "bounds", "said"),
     [
-        (False, 106.7479343, (4e-8, 6e-8), ["106.748", "+0.00000004 to +0.00000006"]),
+        (False, 106.7479343, (4e-8, 6e-8), ["106.748", "+4.0e\N{MINUS SIGN}8 to +6.0e\N{MINUS SIGN}8"]),
         (False, 5.8, (0.04, 1.3), ["5.8", "+0.04 to +1.30"]),
         (True, 0.005, (0.0004, 0.0012), ["0.5%", "+0.04 to +0.12"]),
         (False, -0.5, (-0.21, 0.034), ["\N{MINUS SIGN}0.50", "\N{MINUS SIGN}0.21 to +0.03"]),
@@ -68,6 +68,7 @@ def test_a_matrix_and_repeated_options_are_given_once(home, people, server):
     run_new(home, asking(*(own | {"options": scale} for own in (matrix, single)), size=40))
     text = Page.of(write_report(home, "study")).text
     assert text.count(" / ".join(scale)) == 1 and "Hold one? (the same options)" in text
+    assert "None " not in text.replace("None is drawn", "").replace("None can", "")
     assert "Row view_b: Fairs are dear." in text and "At the last step, the" not in text
 
 

@@ -154,3 +154,13 @@ def test_the_keyboard_scrubs_plays_and_pauses_with_no_script(home):
             assert await page.evaluate("document.getAnimations()[0].playState") == "running"
 
     asyncio.run(main())
+
+
+def test_a_hall_is_drawn_with_its_exit_as_wide_as_it_then_is(home):
+    run_new(home, town(scenario={"kind": "social_force"}, population={"size": 30}))
+    run_branch(home, "study", 3, set={"exit_width": 1})
+    paths = (own["d"] for own in looked_at(view_of(home, "world"))[0].all("path"))
+    doors = [
+        int(ends[2]) - int(ends[1]) for d in paths if (ends := re.match(r"M\d+ (\d+)V.*V(\d+)$", d))
+    ]
+    assert doors == [32] * 6 + [32, 16] * 3

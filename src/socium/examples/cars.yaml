@@ -2,7 +2,7 @@ about: >-
   Buyers choose a drive type under Germany's real subsidies. Sales are made up; cars:germany reads
   Robbie Andrew's germany_carsales_monthly.csv. The branch keeps the subsidy that ended in 2023.
 study:
-  question: How many more electric cars would have sold had the subsidy not ended in December 2023?
+  question: What share of new cars would be electric had the subsidy not ended in December 2023?
   population: {size: 10000}
   scenario:
     kind: cars

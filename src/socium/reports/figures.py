@@ -4,7 +4,7 @@ from socium.analysis.realism import Realism
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.measures import Endpoint, Measure
 from socium.home.folder import Home
-from socium.reports import wording
+from socium.reports import smoothing, wording
 from socium.reports.pages import MOST_CHARTS
 from socium.reports.reading import Reading
 from socium.study_state.tree import Node, Tree
@@ -34,15 +34,16 @@ def course_figures(
             drawn = [charts.estimates({"": rows}, measure.label, measure.share)]
             ends = [end for end in found.ends if end.measure == measure][:1]
             return drawn + [subgroup_figure(comparison, end) for end in ends if comparison]
-        title = measure.label + ", all agents" * (len(main) > 1)
-        drawn = [charts.trajectories(points, title, days, starts)]
+        is_jagged = all(map(smoothing.is_jagged, points.values()))
+        shown = smoothing.smoothed if is_jagged else list
+        how = f": mean of the last {smoothing.WINDOW} steps" * is_jagged
+        title = measure.label + ", all agents" * (len(main) > 1) + how
+        drawn = [charts.trajectories({a: shown(p) for a, p in points.items()}, title, days, starts)]
         if comparison:
-            effects = [
-                e for e in comparison.effects if e.measure == measure.name and e.group in main
-            ]
-            title = (
-                " minus ".join(reversed(comparison.arms)) + ", in percentage points" * measure.share
-            )
+            ours = [e for e in comparison.effects if e.measure == measure.name]
+            effects = [e for group in main for e in shown([e for e in ours if e.group == group])]
+            title = " minus ".join(reversed(comparison.arms))
+            title += ", in percentage points" * measure.share + how
             drawn.append(charts.effects(effects, main, title, days, starts))
         return drawn
 

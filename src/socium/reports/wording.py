@@ -235,6 +235,8 @@ def _number(value: float | None, estimate: Estimate, is_gap: bool = False) -> st
     if is_gap and not spans_zero(estimate):
         nearest = min(abs(estimate.low or 0), abs(estimate.high or 0))
         decimals += not round(nearest, decimals)
+    if is_gap and decimals > 6 and 0 < abs(value) < 1e-5:
+        return signed(f"{value:.1e}").replace("e-0", "e-").replace("e-", "e\N{MINUS SIGN}")
     return signed(f"{value:z,.{min(8, max(0, decimals))}f}")
 
 

@@ -158,7 +158,8 @@ def measures(version: Version) -> list[str]:
     parts = [f"the {own}" for own in named] + [f'the answers to "{own}"' for own in topics]
     kind = "primary" if spec.plan.measures else "main"
     parts[8:] = [f"{len(parts) - 8:,} more"] * (len(parts) > 8)
-    said = " and ".join(parts) if len(parts) < 3 else f"{'; '.join(parts[:-1])}; and {parts[-1]}"
+    is_plain = len(parts) == 1 or (len(parts) == 2 and "," not in parts[0])
+    said = " and ".join(parts) if is_plain else f"{'; '.join(parts[:-1])}; and {parts[-1]}"
     return [
         f"The {kind} {'outcomes are' if parts[1:] else 'outcome is'} {said}",
         *(f"The metric {metric.name!r} is {metric.in_words()}." for metric in spec.metrics),

@@ -7,7 +7,6 @@ from socium.analysis.estimates import Estimate
 from socium.analysis.validation.chances import SIMULATION
 from socium.analysis.validation.figures import Figure, Matched, Miss
 from socium.analysis.validation.reference import Referred
-from socium.errors import listed
 from socium.reports import wording
 from socium.reports.listings import Listing, Section
 from socium.reports.validation import (
@@ -106,9 +105,8 @@ def _finding(misses: Sequence[Miss], what: str) -> str:
         return (own.kl or 0) if own.nrmse is None else own.nrmse
 
     better = [own.method for own in misses[1:] if size(own) <= size(misses[0])]
-    verdict = (
-        f" It does no better than {listed(better)}." if better else " It beats every baseline."
-    )
+    rivals = " or ".join(better)
+    verdict = f" It does no better than {rivals}." if better else " It beats every baseline."
     return f"Against {what}, the {SIMULATION} has {scores(misses[0])}.{verdict * bool(misses[1:])}"
 
 

@@ -31,7 +31,7 @@ def _lines(params: SurveyParams) -> Iterator[str]:
             said = "the same options" if options == earlier and len(options) > _LONG else options
             name, text, earlier = part.name, part.question, options
             if question.rows:
-                name, text = question.id, f"{question.intro} {question.text}"
+                name, text = question.id, f"{question.intro or ''} {question.text}".strip()
             rows = ", for each row" * bool(question.rows)
             yield f"Agents decide{f' {name}' * is_named}{rows}: {text} ({said})"
         yield from (f"Row {question.id}_{row}: {text}" for row, text in question.rows.items())

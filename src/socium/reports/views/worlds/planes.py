@@ -48,12 +48,13 @@ def social_force(reel: Reel) -> Stage:
     def draw(shot: Shot, own: Codes) -> Markup:
         rows = some(shot)
         x, y = _MARGIN + shot["x"][rows] * scale, WIDTH - _MARGIN - shot["y"][rows] * scale
-        return dots(x, y, own[rows], key[:2], max(4, 2 * scenario.params.radius * scale))
+        near, far, door = _MARGIN, WIDTH - _MARGIN, max(3, shot.params().exit_width * scale / 2)
+        walls = f"M{far} {WIDTH / 2 - door:.0f}V{near}H{near}V{far}H{far}V{WIDTH / 2 + door:.0f}"
+        walkers = dots(x, y, own[rows], key[:2], max(4, 2 * scenario.params.radius * scale))
+        return strokes([walls], INK, 2) + walkers
 
-    near, far, door = _MARGIN, WIDTH - _MARGIN, max(3, scenario.params.exit_width * scale / 2)
-    walls = f"M{far} {WIDTH / 2 - door:.0f}V{near}H{near}V{far}H{far}V{WIDTH / 2 + door:.0f}"
     notes = [f"The hall is {short(scenario.room.width)} m wide, with its exit on the right.", note]
-    return Stage(WIDTH, key, classes, draw, notes, strokes([walls], INK, 2))
+    return Stage(WIDTH, key, classes, draw, notes)
 
 
 def nasch(reel: Reel) -> Stage:

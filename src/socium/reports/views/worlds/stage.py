@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from socium.engine import step_files
 from socium.engine.draws import Draws
-from socium.engine.panel import Panel
 from socium.engine.state import ALIVE, Mask
 from socium.reports.drawing import LINE, joined, tag
 from socium.reports.views.people import withdrawn
@@ -28,9 +27,9 @@ Key = list[tuple[str, str]]
 class Shot:
     """One step of the first replicate. A column is read only when it is asked for."""
 
-    def __init__(self, panel: Panel, step: int, founders: int, hidden: Codes) -> None:
-        self._panel, self._step, self._founders, self._hidden = panel, step, founders, hidden
-        self._file = parquet_file(panel.file(0, step, step_files.PANEL))
+    def __init__(self, arm: Version, step: int, founders: int, hidden: Codes) -> None:
+        self._arm, self._step, self._founders, self._hidden = arm, step, founders, hidden
+        self._file = parquet_file(arm.panel.file(0, step, step_files.PANEL))
         self._columns: dict[str, pa.Array] = {}
 
     def column(self, name: str) -> pa.Array:
@@ -61,7 +60,11 @@ class Shot:
         return shown
 
     def world(self, name: str) -> NDArray[Any]:
-        return self._panel.world(0, self._step)[name]
+        return self._arm.panel.world(0, self._step)[name]
+
+    def params(self) -> Any:
+        """With what interventions have set by then."""
+        return self._arm.run.simulation.scenario_at(self._step).params
 
 
 @dataclass
@@ -83,7 +86,7 @@ class Reel:
         return self.version.run.simulation.scenario_at(0)
 
     def shot(self, arm: Version, step: int) -> Shot:
-        return Shot(arm.panel, step, self.size, self._hidden)
+        return Shot(arm, step, self.size, self._hidden)
 
     def shots(self) -> Iterator[Shot]:
         """Those that arms share come once."""
