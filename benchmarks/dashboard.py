@@ -3,13 +3,12 @@
 Each study has a run and a branch. A load is the request for a page's contents, over HTTP, from the
 real command, in a process that has already served another study, over the home as the runs left it.
 
-`First` is a first visit that goes through the pages in order, and between them asks for what each
-page marks for the browser to fetch ahead. `Later` is the median of the same page again. `Cold` is a
-first visit with nothing fetched ahead. The survey's model is a loopback stub.
+`First` is a first visit, with nothing fetched ahead. `Whole` is the same until a part that follows
+the page has come too. `Later` is the median of the same page again. The survey's model is a
+loopback stub.
 """
 
 import json
-import re
 import statistics
 import subprocess
 import sys
@@ -27,9 +26,9 @@ from dispatch import MODEL, instant_server
 from socium.home.folder import Home
 from socium.llm.models import add_model
 from socium.population import samples
+from socium.runner import running
 from socium.study_state import checkpoints, decisions, editing
 from socium.study_state.tree import Tree
-from socium.workflows import running
 
 WARMING, FEW, MANY, STEPS, TARGET = 100, 1000, 1_000_000, 4, 3
 VISITS, AGAIN = 5, 3
@@ -39,6 +38,16 @@ STUDIES: dict[str, dict[str, Any]] = {
         "spec": {"population": {}, "scenario": {"kind": "schelling"}},
         "branch": {"set": {"threshold": 0.2}},
         "by": "group",
+    },
+    "sir": {
+        "spec": {"population": {}, "scenario": {"kind": "sir", "spreaders": 5}},
+        "branch": {"do": "immunise", "to": {"status": "susceptible"}, "share": 0.5},
+        "by": "status",
+    },
+    "boids": {
+        "spec": {"population": {}, "scenario": {"kind": "boids"}},
+        "branch": {"do": "startle", "share": 0.5},
+        "by": "x",
     },
     "survey": {
         "spec": {
@@ -85,14 +94,15 @@ def pages(home: Home, kind: str, size: int) -> dict[str, str]:
     }
 
 
-def milliseconds(client: httpx2.Client, path: str, ahead: bool = False) -> float:
+def milliseconds(client: httpx2.Client, path: str) -> tuple[float, float]:
+    """Until the page comes, and until any gap in it is filled, as the browser does it."""
     started = time.perf_counter()
     page = client.get(path).raise_for_status()
-    taken = 1000 * (time.perf_counter() - started)
-    assert 'role="status"' not in page.text, page.text  # A refusal would be quick.
-    for address in re.findall(r'href="([^"]+)" data-ahead', page.text) if ahead else ():
-        client.get(address).raise_for_status()
-    return taken
+    shown = time.perf_counter()
+    if "data-gap" in page.text:
+        page = client.get(path + "?&"["?" in path] + "whole=1").raise_for_status()
+    assert 'role="status"' not in page.text and "data-gap" not in page.text, page.text  # Refused.
+    return 1000 * (shown - started), 1000 * (time.perf_counter() - started)
 
 
 @contextmanager
@@ -116,26 +126,22 @@ def fresh_dashboard(home: Home, warming: dict[str, str]) -> Iterator[httpx2.Clie
         path.unlink()
 
 
-def visit(home: Home, sizes: list[dict[str, str]], ahead: bool) -> np.ndarray:
-    """By size, page, and first or later. The sizes take turns, since a machine's speed drifts."""
+def visit(home: Home, sizes: list[dict[str, str]]) -> np.ndarray:
+    """By page, size and kind of load. The sizes take turns, since a machine's speed drifts."""
     warming, *timed = sizes
     with fresh_dashboard(home, warming) as client:
 
-        def loads(path: str) -> tuple[float, float]:
-            first = milliseconds(client, path, ahead)
-            return first, statistics.median(milliseconds(client, path) for _ in range(AGAIN))
+        def loads(path: str) -> tuple[float, ...]:
+            first = milliseconds(client, path)
+            return *first, statistics.median(milliseconds(client, path)[1] for _ in range(AGAIN))
 
-        return np.array([[loads(own[name]) for own in timed] for name in warming]).swapaxes(0, 1)
+        return np.array([[loads(own[name]) for own in timed] for name in warming])
 
 
 def measure(home: Home, kind: str, sizes: list[dict[str, str]]) -> None:
-    browsed, cold = (
-        np.median([visit(home, sizes, ahead) for _ in range(VISITS)], axis=0)
-        for ahead in (True, False)
-    )
-    for place, name in enumerate(sizes[0]):
-        pairs = (*browsed[:, place].T, cold[:, place, 0])
-        cells = (f"{a:,.0f} | {b:,.0f} | {b / a:.1f}" for a, b in pairs)
+    found = np.median([visit(home, sizes) for _ in range(VISITS)], axis=0)
+    for name, own in zip(sizes[0], found, strict=True):
+        cells = (f"{a:,.0f} | {b:,.0f} | {b / a:.1f}" for a, b in own.T)
         print(f"| {kind} | {name} | {' | '.join(cells)} | {TARGET} |", flush=True)
 
 
@@ -144,7 +150,7 @@ def main() -> None:
         home = Home(Path(folder))
         add_model(home, MODEL, backend="vllm", model=MODEL, url=url)
         samples.import_sample(home, "ces2016")
-        sides = (f"{n}, ms: {FEW:,} | {MANY:,} | Ratio" for n in ("First", "Later", "Cold"))
+        sides = (f"{n}, ms: {FEW:,} | {MANY:,} | Ratio" for n in ("First", "Whole", "Later"))
         print(f"| Study | Page | {' | '.join(sides)} | Target |\n" + "|---" * 12 + "|")
         for kind in STUDIES:
             measure(home, kind, [pages(home, kind, n) for n in (WARMING, FEW, MANY)])

@@ -130,7 +130,7 @@ def start(home: Home, ref: str, pilot: bool = False, cluster: str | None = None)
         else:
             _check_cleared(*Tree(home).open(before.ref), pilot)
         arguments = [str(home.path), before.ref, "pilot" * pilot, cluster or ""]
-        _job(home, before.ref, pilot).detach("socium.workflows.worker", arguments)
+        _job(home, before.ref, pilot).detach("socium.runner.worker", arguments)
     return status(home, before.ref, pilot)
 
 

@@ -8,12 +8,13 @@ from socium.analysis.estimates import over_replicates
 from socium.engine.panel import Panel
 from socium.errors import SociumError
 from socium.population.restricting import restrict_pool
+from socium.runner import running
 from socium.stats.intervals import pairing_gain
 from socium.stats.likeness import consistency, energy_test
 from socium.stats.scores import gini
 from socium.study_state import editing
 from socium.study_state.tree import Tree
-from socium.workflows import keeping, running
+from socium.workflows import keeping
 from socium.workflows.results import compare, results
 from socium.workflows.summing import toplines_of
 
@@ -188,6 +189,6 @@ def test_a_large_run_leaves_its_figures_ready(home, people, server, monkeypatch)
         for ref in ("study@v1", "study@v2"):
             approve(home, ref)
             running.run(home, ref)
-        patch.setattr(Panel, "_file", None)
+        patch.setattr(Panel, "file", None)
         ready = figures()
     assert ready == figures() and ready[1].effects[-1].units > 30

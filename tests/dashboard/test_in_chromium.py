@@ -1,5 +1,6 @@
 """The real command and the real MCP server, with a person in headless Chromium."""
 
+import asyncio
 import re
 
 import pytest
@@ -10,7 +11,7 @@ from socium.study_state.tree import Tree
 from support.assistant import converse
 from support.browsers import Desktop, chromium, needs_chromium
 from support.dashboard import running
-from support.studies import asking
+from support.studies import asking, run_branch, run_new, town
 
 pytestmark = [pytest.mark.slow, needs_chromium]
 
@@ -63,7 +64,7 @@ def test_approve_watch_compare_and_roll_back(home, people, server, tmp_path, mon
             await call("start_run", study="fair")
             await expect(state).to_have_text("done")
             await expect(page.locator("main figure svg").first).to_be_visible()
-            while not any(url.endswith("/v1/agents") for url in fetched):  # With no click.
+            while not any(url.endswith("/v1/views") for url in fetched):  # With no click.
                 await page.wait_for_event("request")
 
             change = {"broadcast": "The fair is free.", "to": {"town": "South"}}
@@ -114,3 +115,29 @@ def test_approve_watch_compare_and_roll_back(home, people, server, tmp_path, mon
     stored = [path.read_bytes() for path in home.path.rglob("*") if path.is_file()]
     for secret in (own.partition("=")[2] for own in (ui["link"], *desktop.opened)):
         assert secret not in str(results) and not any(secret.encode() in own for own in stored)
+
+
+def test_a_large_runs_slow_parts_follow_their_pages(home):
+    from playwright.async_api import expect
+
+    run_new(home, town(population={"size": 250_000}, run={"steps": 2}))
+    run_branch(home, "study", 1, set={"threshold": 0.2})
+
+    async def look(ui):
+        async with chromium() as page:
+            await page.route("**/*whole=1", lambda route: held.put_nowait(route))
+            # With nothing to tell of changes, only the gap makes the page ask again.
+            await page.route("**/pulse", lambda route: None)
+            await page.goto(ui["link"])
+            await page.locator("h1:visible", has_text="Studies").wait_for()
+            for tab, said in (("agents", "belong"), ("results?by=group", "group: 1")):
+                await page.goto(f"{ui['address']}studies/study/v2/{tab}")
+                await expect(page.locator("[data-gap]").first).to_be_visible(timeout=90_000)
+                await expect(page.locator("#main")).not_to_contain_text(said)
+                await (await held.get()).continue_()
+                await expect(page.locator("#main")).to_contain_text(said, timeout=90_000)
+                await expect(page.locator("[data-gap]")).to_have_count(0)
+
+    held = asyncio.Queue()
+    with running(home, "--no-browser") as ui:
+        asyncio.run(look(ui))

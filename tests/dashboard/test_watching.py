@@ -151,6 +151,6 @@ def test_a_finished_version_has_its_slow_tabs_fetched_ahead(home, visitor):
     editing.create(home, "study", town(), "person")
     assert ahead("/studies/study/v1") == []
     finish(home, "study")
-    results, views, agents = (f"/studies/study/v1/{tab}" for tab in ("results", "views", "agents"))
-    assert ahead("/studies/study/v1") == [results, views, agents]
-    assert ahead(results) == [views, agents]
+    results, views = (f"/studies/study/v1/{tab}" for tab in ("results", "views"))
+    assert ahead("/studies/study/v1") == [results, views]
+    assert ahead(results) == [views]

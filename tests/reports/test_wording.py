@@ -16,7 +16,12 @@ from support.studies import asking, finish, run_branch, run_new, town
 @pytest.mark.parametrize(
     ("share", "level", "bounds", "said"),
     [
-        (False, 106.7479343, (4e-8, 6e-8), ["106.748", "+4.0e\N{MINUS SIGN}8 to +6.0e\N{MINUS SIGN}8"]),
+        (
+            False,
+            106.7479343,
+            (4e-8, 6e-8),
+            ["106.748", "+4.0e\u22128 to +6.0e\u22128"],
+        ),
         (False, 5.8, (0.04, 1.3), ["5.8", "+0.04 to +1.30"]),
         (True, 0.005, (0.0004, 0.0012), ["0.5%", "+0.04 to +0.12"]),
         (False, -0.5, (-0.21, 0.034), ["\N{MINUS SIGN}0.50", "\N{MINUS SIGN}0.21 to +0.03"]),

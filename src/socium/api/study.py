@@ -14,13 +14,14 @@ from socium.errors import SociumError
 from socium.population.restricting import discreetly
 from socium.reports import notebook
 from socium.reports.report import Kind, write_report
+from socium.runner import running
 from socium.study_state import checkpoints, editing, runs
 from socium.study_state.editing import Edited
 from socium.study_state.listening import Listener
 from socium.study_state.series import named
 from socium.study_state.spec_files import load_file
 from socium.study_state.tree import Tree
-from socium.workflows import examples, exports, running
+from socium.workflows import examples, exports
 from socium.workflows.sweeps import plan_sweep
 from socium.workflows.tables import TableName
 

@@ -20,13 +20,14 @@ from socium.errors import SociumError, listed
 from socium.home.folder import Home
 from socium.home.jobs import AlreadyRunning
 from socium.reports import series_wording
+from socium.runner import running
 from socium.study_state import auto, checkpoints, decisions, runs
 from socium.study_state.erasures import unfinished
 from socium.study_state.listening import Listener
 from socium.study_state.model_review import money
 from socium.study_state.runs import RunStatus
 from socium.study_state.series import Series, named
-from socium.workflows import history, running
+from socium.workflows import history
 from socium.workflows.results import reply_warnings
 from socium.workflows.series_results import series_results
 

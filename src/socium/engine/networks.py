@@ -57,20 +57,28 @@ class NetworkSpec(Section):
 
 
 class Network:
-    """Who hears whom among the founders, by id. Newcomers have no links."""
+    """Who hears whom among the founders, by id. Newcomers have no links.
 
-    def __init__(self, size: int, links: Links, directed: bool = False) -> None:
+    They are made when first wanted, since most measures and subgroups need none.
+    """
+
+    def __init__(self, size: int, make: Callable[[], Links], directed: bool = False) -> None:
+        self._make, self._directed = make, directed
+        self._everyone = np.arange(size)
+        self._hearers: tuple[bytes, dict[int, Codes]] | None = None
+
+    @cached_property
+    def _matrix(self) -> Any:
         from scipy.sparse import coo_array
 
+        links, size = self._make(), len(self._everyone)
         apart = links[0] != links[1]
         speaker, hearer = (ids[apart].astype(np.int32) for ids in links)
-        if not directed:
+        if not self._directed:
             speaker, hearer = np.append(speaker, hearer), np.append(hearer, speaker)
         # Adding truth values merges the links that are listed twice.
         ones = np.ones(len(speaker), bool)
-        self._matrix = coo_array((ones, (hearer, speaker)), (size, size)).tocsr().astype(np.float64)
-        self._everyone = np.arange(size)
-        self._hearers: tuple[bytes, dict[int, Codes]] | None = None
+        return coo_array((ones, (hearer, speaker)), (size, size)).tocsr().astype(np.float64)
 
     @cached_property
     def links(self) -> Links:
@@ -143,14 +151,16 @@ def connect(spec: NetworkSpec, roster: Roster, draws: Draws, links: Links | None
     if spec.kind == "edges":
         if links is None:
             raise Withheld("This needs the edge list, which a public archive leaves out.")
-        return Network(size, links, spec.directed)
+        return Network(size, lambda: links, spec.directed)
     is_directed = spec.kind == "followers"
     if (count := size * spec.degree // (1 if is_directed else 2)) > MOST_LINKS:
         raise SociumError(
             f"That network has {count:,} links, and the limit is {MOST_LINKS:,}. Lower its degree."
         )
-    links = _MAKERS[spec.kind](spec, roster, draws.among(np.arange(count)))
-    return Network(size, links, is_directed)
+    if spec.kind == "homophilous":
+        _check_field(spec, roster)
+    make = _MAKERS[spec.kind]
+    return Network(size, lambda: make(spec, roster, draws.among(np.arange(count))), is_directed)
 
 
 def _small_world(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
@@ -184,8 +194,7 @@ def _random(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
     return draws.integers("near end", 0, last), draws.integers("far end", 0, last)
 
 
-def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
-    source, anyone = _random(spec, roster, draws)
+def _check_field(spec: NetworkSpec, roster: Roster) -> None:
     roster.check_whole()
     if spec.by not in roster.columns:
         known = roster.fields
@@ -193,6 +202,10 @@ def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
             f"scenario.network.by takes a persona field, since links are made first, and agents "
             f"have no {spec.by!r}. {suggest(str(spec.by), known) if known else 'Use a pool.'}"
         )
+
+
+def _homophilous(spec: NetworkSpec, roster: Roster, draws: Draws) -> Links:
+    source, anyone = _random(spec, roster, draws)
     codes = encode(roster.field(str(spec.by)))[0]
     group = codes[roster.places(np.arange(len(roster)))] + 1  # The missing are a group too.
     members, sizes = np.argsort(group, kind="stable"), np.bincount(group)

@@ -4,9 +4,8 @@ import hashlib
 import io
 import platform
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ from socium.home.sealed import read_sealed, sealed
 from socium.llm.requests import STATUSES
 from socium.schema import Record
 from socium.tables.columns import codes_in
-from socium.tables.parquet import Data, buffered, from_parquet, rows_with
+from socium.tables.parquet import Data, buffered, from_parquet, rows_on_disk, rows_with
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 RECORD = "step.json"
@@ -73,11 +72,8 @@ class Panel:
         self._folder, self._stand_ins = folder, stand_ins or {}
         self.parent = parent
         self.fork = fork
-        self.file: Callable[[int, int, step_files.Name], Data] = self._file
-
-    def hold(self, files: int) -> None:
-        """Keep so many of the files last read, for a reader who comes back to them."""
-        self.file = lru_cache(files)(self._file)
+        self.skims = False
+        """Whether one agent's rows may be read alone, without checking the whole file's hash."""
 
     def next_step(self, replicate: int) -> int:
         stored = self.own_steps(replicate)
@@ -203,7 +199,7 @@ class Panel:
     def read(self, replicate: int, step: int, name: step_files.Name) -> bytes:
         return bytes(self.file(replicate, step, name))
 
-    def _file(self, replicate: int, step: int, name: step_files.Name) -> Data:
+    def file(self, replicate: int, step: int, name: step_files.Name) -> Data:
         sha256 = self.record(replicate, step).files[name]
         sha256 = self._owner(step)._stand_ins.get(sha256) or sha256
         return read_verified(self.path(replicate, step, name), sha256, buffered)
@@ -216,6 +212,8 @@ class Panel:
         agent: int | None,
         coded: Sequence[str] = (),
     ) -> pa.Table:
+        if self.skims and agent is not None:
+            return rows_on_disk(self.path(replicate, step, name), "agent_id", agent, coded)
         data = self.file(replicate, step, name)
         if agent is None:
             return from_parquet(data, coded=coded)

@@ -101,8 +101,7 @@ class SignalStore:
                 titles = {own.name: own.about for own in about.series.values() if own.about}
                 changes["series"] = series_of(merged, {**batch.titles, **titles})
             stamp = {"socium": about.model_copy(update=changes).model_dump_json()}
-            options = {"write_page_checksum": True, "row_group_size": _ROW_GROUP}
-            write_atomic(path, to_parquet(merged.replace_schema_metadata(stamp), **options))
+            write_atomic(path, to_parquet(merged.replace_schema_metadata(stamp), _ROW_GROUP))
         return added, notes
 
     def figures(self, name: str, series: Collection[str]) -> dict[str, dict[str, Figures]]:

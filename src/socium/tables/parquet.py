@@ -7,13 +7,16 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from socium.errors import RESTORE, Damaged
+
 Data: TypeAlias = bytes | pa.Buffer
 
 
 def to_parquet(table: pa.Table, row_group_size: int = 2**17, **options: Any) -> bytes:
     """A whole group is decoded to get at one row, and each lists a text column's values anew."""
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", row_group_size=row_group_size, **options)
+    options |= {"compression": "zstd", "write_page_checksum": True}
+    pq.write_table(table, sink, row_group_size=row_group_size, **options)
     return bytes(sink.getvalue())
 
 
@@ -24,7 +27,19 @@ def from_parquet(data: Data, only: list[str] | None = None, coded: Sequence[str]
 
 def rows_with(data: Data, key: str, value: int, coded: Sequence[str] = ()) -> pa.Table:
     """Those with one value of a whole-number column. Groups that cannot hold it are skipped."""
-    file = parquet_file(data, read_dictionary=coded)
+    return _rows_with(parquet_file(data, read_dictionary=coded), key, value)
+
+
+def rows_on_disk(path: Path, key: str, value: int, coded: Sequence[str] = ()) -> pa.Table:
+    """The same without reading the whole file. What is read is held to its pages' checksums."""
+    try:
+        with pq.ParquetFile(path, read_dictionary=coded, page_checksum_verification=True) as file:
+            return _rows_with(file, key, value)
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise Damaged(f"{path} is missing, or was altered or cut short. {RESTORE}") from error
+
+
+def _rows_with(file: pq.ParquetFile, key: str, value: int) -> pa.Table:
     place, groups = file.schema.names.index(key), range(file.num_row_groups)
     ranges = (file.metadata.row_group(group).column(place).statistics for group in groups)
     found = [file.schema_arrow.empty_table()]

@@ -29,6 +29,11 @@ class Visit:
         return int(text)
 
     @property
+    def waits(self) -> bool:
+        """If not, a page may leave out a slow part and mark the gap, and is asked for again."""
+        return bool(self["whole"])
+
+    @property
     def ref(self) -> str:
         return f"{self['study']}@{self['version']}"
 

@@ -5,6 +5,8 @@ from socium.analysis.effects import Effects, paired_effects
 from socium.analysis.estimates import Trajectories, trajectories
 from socium.analysis.replies import Steadiness, steadiness
 from socium.schema import Record
+from socium.study_state.accounts import deciders_in_words, design_in_words
+from socium.study_state.tree import Node
 from socium.study_state.versions import Version
 from socium.workflows.keeping import is_large, kept, kept_if_large
 
@@ -21,6 +23,20 @@ class _Effects(Record):
     held: Effects
     units: list[int]
     """Of its effects and then its endpoints, which leave theirs out when written."""
+
+
+class _Lines(Record):
+    held: list[str]
+
+
+def design_of(node: Node, version: Version) -> list[str]:
+    """In words. To count whom an intervention reaches, it sets the agents up."""
+
+    def make() -> _Lines:
+        return _Lines(held=[*design_in_words(node, version), *deciders_in_words(version)])
+
+    is_kept = is_large(version) and version.finished()
+    return (kept(version, ["design", node.ref], _Lines, make) if is_kept else make()).held
 
 
 def course_of(version: Version) -> Trajectories:
@@ -62,8 +78,9 @@ def steadiness_of(version: Version) -> Steadiness | None:
     ).held
 
 
-def sum_up(version: Version) -> None:
+def sum_up(node: Node, version: Version) -> None:
     """Keep them all, so that whoever first asks does not wait."""
+    design_of(node, version)
     course_of(version)
     steadiness_of(version)
     if not version.scenario.interacting:

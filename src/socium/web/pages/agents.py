@@ -19,13 +19,14 @@ def life(visit: Visit) -> Page:
         place = {name: visit.number(name) for name in ("agent", "replicate")}
         place["step"] = visit.number("step", min(node.fork or 0, version.spec.run.steps - 1))
         choice = render("following.html", **place, node=node, version=version)
-        return choice * (not version.min_cell) + subject.guarded(lambda: _life(subject, **place))
+        shown = subject.guarded(lambda: _life(subject, visit.waits, **place))
+        return choice * (not version.min_cell) + shown
 
     return tab(visit, "agents", fill)
 
 
-def _life(subject: Subject, agent: int, replicate: int, step: int) -> Markup:
-    node, total, size = subject.node, subject.version.spec.run.steps, agents.STEPS_HELD
+def _life(subject: Subject, waits: bool, agent: int, replicate: int, step: int) -> Markup:
+    node, total, size = subject.node, subject.version.spec.run.steps, agents.STEPS_SHOWN
     arms, first = agents.arms(subject.home, node, replicate), step - step % size
     arms[-1].check_stored(step)
     steps = range(first, min(first + size, total))
@@ -50,5 +51,5 @@ def _life(subject: Subject, agent: int, replicate: int, step: int) -> Markup:
         total=total,
         rows=rows,
         columns=[*{name: None for own in rows for row in own.values() for name in row}],
-        moments=[(arm.node, arm.moment(agent, step)) for arm in apart],
+        moments=[(arm.node, arm.moment(agent, step, waits)) for arm in apart],
     )

@@ -19,6 +19,7 @@ from socium.web.rendering import render
 from socium.web.routing import Page, Routes, Visit
 from socium.workflows.dashboard import summaries
 from socium.workflows.dashboard.kept import kept
+from socium.workflows.keeping import is_large
 from socium.workflows.results import check_finished, control_for
 
 routes = Routes()
@@ -34,18 +35,22 @@ def results(visit: Visit) -> Page:
             return render("saving.html", ref=series.ref) + subject.kept(
                 ["results"], state, lambda: _shown(SeriesReport(home, series).paper([]))
             )
-        against = control_for(home, node, visit["against"] or None)
+        against, parent = (control_for(home, node, own) for own in (visit["against"], None))
+        is_later = bool(by and against == parent and not visit.waits and is_large(subject.version))
+        is_later = is_later and not subject.has_kept(["results", against, by], state)
         choice = render(
             "choosing.html",
             node=node,
             others=[own for own in summaries.finished(home, node.study) if own != node],
             against=against,
-            has_parent=bool(control_for(home, node, None)),
+            has_parent=bool(parent),
+            is_later=is_later,
             fields=summaries.subgroup_fields(subject.version),
             by=by,
         )
+        shown = against, None if is_later else by
         return choice + subject.guarded(
-            lambda: subject.kept(["results", against, by], state, lambda: _of(subject, against, by))
+            lambda: subject.kept(["results", *shown], state, lambda: _of(subject, *shown))
         )
 
     return tab(visit, "results", fill)

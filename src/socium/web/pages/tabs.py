@@ -14,7 +14,7 @@ from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 from socium.web.rendering import render
 from socium.web.routing import Page, Visit, problem
-from socium.workflows.dashboard.kept import kept
+from socium.workflows.dashboard.kept import is_kept, kept
 
 TABS = {
     "": "Run",
@@ -25,8 +25,6 @@ TABS = {
     "signals": "Signals",
     "design": "Design",
 }
-MOST_HELD_AHEAD = 2_000_000
-"""Agents. Their page holds ten steps in memory."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +43,17 @@ class Subject:
     @property
     def slow_tabs(self) -> list[str]:
         """Those that take a pass over the agents, which a browser asks for ahead of the person."""
-        if self.series:
-            return ["results"]
-        return ["results", "views", *["agents"] * (self.version.whole_draw.size <= MOST_HELD_AHEAD)]
+        return ["results"] if self.series else ["results", "views"]
 
     def kept(self, what: list[Any], state: object, make: Callable[[], str]) -> Markup:
         """`make` gives markup."""
-        subject = [self.ref, (self.series or self.node).key, *what]
-        return Markup(kept(self.home, subject, state, make))
+        return Markup(kept(self.home, self._named(what), state, make))
+
+    def has_kept(self, what: list[Any], state: object) -> bool:
+        return is_kept(self.home, self._named(what), state)
+
+    def _named(self, what: list[Any]) -> list[Any]:
+        return [self.ref, (self.series or self.node).key, *what]
 
     def guarded(self, make: Callable[[], Markup]) -> Markup:
         """A refusal takes the place of this part, and leaves the rest of the page in reach."""

@@ -8,7 +8,6 @@ from markupsafe import Markup
 from socium.engine.interventions import briefing_at
 from socium.population.brief import brief
 from socium.study_state import checkpoints, ledger, restrictions, runs
-from socium.study_state.accounts import deciders_in_words, design_in_words
 from socium.web import links
 from socium.web.pages.tabs import Subject, tab
 from socium.web.rendering import render
@@ -16,6 +15,7 @@ from socium.web.routing import Done, Page, Routes, Visit
 from socium.workflows import history
 from socium.workflows.dashboard import progress
 from socium.workflows.provenance import approvals
+from socium.workflows.summing import design_of
 
 CURVES_SHOWN, STEPS_SHOWN, GROUPS_SHOWN, LEVELS_TOGETHER = 4, 24, 60, 12
 VERSION = "/studies/{study}/{version}"
@@ -135,8 +135,8 @@ def design(visit: Visit) -> Page:
         node, version = subject.node, subject.version
 
         def in_words() -> str:
-            lines = [*design_in_words(node, version), *deciders_in_words(version)]
-            return render("lines.html", lines=lines + ledger.in_words(version.spec))
+            lines = design_of(node, version) + ledger.in_words(version.spec)
+            return render("lines.html", lines=lines)
 
         spec = version.spec.model_dump(mode="json", exclude_defaults=True)
         return render(

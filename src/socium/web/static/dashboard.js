@@ -69,7 +69,9 @@ async function load(isNew) {
     visit = new AbortController();
   }
   const address = here();
-  const answer = await ask(address, { signal: visit.signal });
+  // A new page may come with a gap where a part is slow. One that is already shown can wait.
+  const whole = isNew ? "" : `${location.search ? "&" : "?"}whole=1`;
+  const answer = await ask(address + whole, { signal: visit.signal });
   const text = await answer.text();
   byId("outside").hidden = answer.status !== 401;
   shownAt = address;
@@ -79,6 +81,7 @@ async function load(isNew) {
   askAhead([...fresh.querySelectorAll("[data-ahead]")].map((link) => link.getAttribute("href")));
   if (isNew || !stage.firstChild) {
     stage.replaceChildren(fresh);
+    if (fresh.querySelector("[data-gap]")) working(() => load(false));
     return;
   }
   // What the person is deciding on never changes under their eyes: they are told to reload.

@@ -1,7 +1,9 @@
 """One agent's life in a version: who they are, and what they saw, were asked and did."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +21,15 @@ from socium.population.fields import ID, WEIGHT
 from socium.population.privacy import check_open
 from socium.signals.bundle import Briefing
 from socium.study_state.tree import Node, Tree
-from socium.study_state.versions import Version
 from socium.tables.columns import as_text
 from socium.workflows import tracing
 from socium.workflows.dashboard.kept import Held
 
-MOST_EXCHANGES, MOST_MESSAGES, STEPS_HELD = 6, 40, 10
+MOST_EXCHANGES, MOST_MESSAGES, STEPS_SHOWN = 6, 40, 10
+MANY_AGENTS = 100_000
+MOST_HELD = 4_000_000
+"""Agents times rounds, of a step whose sights stay in memory."""
+_replaying = threading.Lock()  # A large step takes gigabytes.
 _latest = Held[list["Arm"]]()
 
 
@@ -55,17 +60,20 @@ class Moment:
     turns: list[Turn]
     decisions: list[tracing.Decision]
     notes: list[str]
+    is_whole: bool = True
+    """False if its step has still to be replayed."""
 
 
 class Arm:
-    """One replicate of a version. It holds the steps last read, so that the next agent is quick."""
+    """One replicate of a version. It holds the step last replayed, for the next agent."""
 
     def __init__(self, home: Home, ref: str, replicate: int) -> None:
         (self.node, self.version), self._replicate = Tree(home).open(ref), replicate
         check_open(self.version.min_cell, "one agent's life", "see the results")
         tracing.check_replicate(self.node.ref, self.version, replicate)
-        self.version.panel.hold(STEPS_HELD + 4)  # With the other files of the step that is open.
-        self._sights = lru_cache(1)(partial(_sights, self.version, replicate))
+        self._is_large = self.version.panel.skims = self.version.whole_draw.size >= MANY_AGENTS
+        self._sights: dict[int, list[Sight]] = {}
+        self._last: dict[tuple[int, int], list[Turn]] = {}
 
     def check_stored(self, step: int) -> None:
         tracing.check_step(self.node.ref, self.version, step, self._replicate)
@@ -86,21 +94,40 @@ class Arm:
             for row in self.version.panel.rows(self._replicate, step, agent).to_pylist()
         }
 
-    def moment(self, agent: int, step: int) -> Moment:
+    def moment(self, agent: int, step: int, waits: bool = True) -> Moment:
+        """Unless it `waits`, it leaves out what would take a long replay."""
         if step >= self.version.panel.stored_steps(self._replicate):
             return Moment([], [], ["This step is not stored."])
-        place, turns, notes = (self._replicate, step, agent), list[Turn](), list[str]()
-        rounds = self.version.panel.rounds(*place)
+        items = {own.name: own for own in self.version.run.simulation.scenario_at(step).items()}
+        place = self._replicate, step, agent
+        decisions = tracing.decisions_of(self.version, place, items, MOST_EXCHANGES)
+        is_held = step in self._sights or (agent, step) in self._last
+        if self._is_large and self.version.scenario.interacting and not (waits or is_held):
+            return Moment([], decisions, [], is_whole=False)
         try:
-            for sight in (own for own in self._sights(step) if agent in own.seen.ids):
+            with _replaying if self._is_large and not is_held else nullcontext():
+                if (turns := self._last.get((agent, step))) is None:
+                    self._last = {(agent, step): (turns := self._turns(agent, step))}
+        except SociumError as error:
+            return Moment([], decisions, [f"What it saw cannot be shown. {error}"])
+        return Moment(turns, decisions, ["It had no decision to make."] * (not turns))
+
+    def _turns(self, agent: int, step: int) -> list[Turn]:
+        rounds, turns = self.version.panel.rounds(self._replicate, step, agent), []
+        for sight in self._sights.get(step) or self._replay(step):
+            if agent in sight.seen.ids:
                 if not (row := rounds.get(sight.draws.round)):
                     raise others_act(step)
                 turns.append(self._turn(sight, agent, row))
-        except SociumError as error:
-            notes.append(f"What it saw cannot be shown. {error}")
-        items = {own.name: own for own in self.version.run.simulation.scenario_at(step).items()}
-        decisions = tracing.decisions_of(self.version, place, items, MOST_EXCHANGES)
-        return Moment(turns, decisions, notes or ["It had no decision to make."] * (not turns))
+        return turns
+
+    def _replay(self, step: int) -> Iterator[Sight]:
+        run, self._sights = self.version.run, {}
+        sights = run.sights(self._replicate, step)
+        if run.simulation.scenario_at(step).rounds() * self.version.whole_draw.size > MOST_HELD:
+            return sights
+        self._sights = {step: (held := list(sights))}
+        return iter(held)
 
     def _turn(self, sight: Sight, agent: int, row: pa.Table) -> Turn:
         scenario, spec = sight.scenario, self.version.llm or LlmSpec()
@@ -130,10 +157,6 @@ def arms(home: Home, node: Node, replicate: int) -> list[Arm]:
 
     names = Tree(home).find(node.parent_ref).names if node.parent else []
     return _latest.get(home, [node.ref, node.key, node.names, names, replicate], opened)
-
-
-def _sights(version: Version, replicate: int, step: int) -> list[Sight]:
-    return list(version.run.sights(replicate, step))
 
 
 def _answer(part: Part, given: NDArray[Any]) -> str:

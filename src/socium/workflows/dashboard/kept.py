@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from socium.errors import Damaged
@@ -31,17 +32,19 @@ class _Entry(Record):
 def kept(home: Home, subject: Sequence[object], state: object, make: Callable[[], str]) -> str:
     """`state` is whatever else the text depends on. A subject keeps only its latest."""
     check_settled(home)
-    name, stamp = digest(subject)[:32], _stamp(home, state)
-    path = home.path / "cache" / "dashboard" / f"{name}.json"
-    with _working[name]:
-        with suppress(Damaged):
-            if (entry := read_sealed(_Entry, path)).stamp == stamp:
-                return entry.text
+    path, stamp = _path(home, subject), _stamp(home, state)
+    with _working[path.name]:
+        if (text := _read(path, stamp)) is not None:
+            return text
         text = make()
         if stamp == _stamp(home, state) and not unfinished(home):
             with suppress(OSError):  # A full disk must not hide results.
                 write_atomic(path, sealed(_Entry(stamp=stamp, text=text)))
     return text
+
+
+def is_kept(home: Home, subject: Sequence[object], state: object) -> bool:
+    return _read(_path(home, subject), _stamp(home, state)) is not None
 
 
 class Held(Generic[T]):
@@ -64,6 +67,17 @@ class Held(Generic[T]):
             self._release.daemon = True
             self._release.start()
         return value
+
+
+def _path(home: Home, subject: Sequence[object]) -> Path:
+    return home.path / "cache" / "dashboard" / f"{digest(subject)[:32]}.json"
+
+
+def _read(path: Path, stamp: str) -> str | None:
+    with suppress(Damaged):
+        if (entry := read_sealed(_Entry, path)).stamp == stamp:
+            return entry.text
+    return None
 
 
 def _stamp(home: Home, state: object) -> str:

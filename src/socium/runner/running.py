@@ -1,4 +1,4 @@
-"""A run as users start it. A large one then works out its results, so that they open at once."""
+"""A run as users start it. A large one then works out what is shown of it, to open at once."""
 
 from contextlib import suppress
 
@@ -20,7 +20,17 @@ def run(
     cluster: str | None = None,
 ) -> runs.RunStatus:
     status = runs.run(home, ref, listener, pilot, cluster)
-    if not (pilot or named(home, ref)) and is_large(version := Tree(home).open(status.ref)[1]):
+    if not (pilot or named(home, ref)):
         with suppress(SociumError):  # The run stands, and whoever asks for results is told why.
-            sum_up(version)
+            _get_ready(home, status.ref)
     return status
+
+
+def _get_ready(home: Home, ref: str) -> None:
+    node, version = Tree(home).open(ref)
+    if is_large(version):
+        from socium.reports.views import views_of
+
+        sum_up(node, version)
+        for view in views_of(home, ref):
+            view.html()  # It keeps what it counted.

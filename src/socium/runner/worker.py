@@ -5,7 +5,7 @@ from pathlib import Path
 
 from socium.errors import SociumError
 from socium.home.folder import Home
-from socium.workflows.running import run
+from socium.runner.running import run
 
 if __name__ == "__main__":
     home, ref, pilot, cluster = sys.argv[1:]

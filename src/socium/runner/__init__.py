@@ -1,0 +1,1 @@
+"""Runs as every front starts them."""
