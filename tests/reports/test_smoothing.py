@@ -32,6 +32,13 @@ def test_a_moving_mean_is_that_of_pandas_and_its_band_holds_the_true_interval():
         assert point.low <= low + 1e-9 and point.high >= high - 1e-9
 
 
+def test_a_step_without_an_interval_leaves_no_hole_in_the_band():
+    points = course(np.random.default_rng(0).normal(size=(60, 3)))
+    bare = [point.model_copy(update={"low": None, "high": None}) for point in points]
+    assert all(own.low < own.high for own in smoothing.smoothed(points[:59] + bare[59:]))
+    assert all(own.low is None for own in smoothing.smoothed(bare))
+
+
 def test_only_a_long_course_of_noise_is_smoothed():
     noise = np.random.default_rng(0).normal(size=(200, 3))
     assert smoothing.is_jagged(course(noise))

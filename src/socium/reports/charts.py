@@ -249,7 +249,7 @@ def step_axis(steps: int, days: Sequence[str]) -> alt.X:
 
 
 def percent_axis() -> alt.Axis:
-    return alt.Axis(format=".1~%", tickCount=5)
+    return alt.Axis(format=".6~%", tickCount=5)
 
 
 def count_axis() -> alt.Axis:

@@ -23,8 +23,12 @@ def smoothed(course: Sequence[P]) -> list[P]:
     The mean of some intervals is at least as wide as the interval of their mean.
     """
 
+    centres = np.array([point.value for point in course], float)
+
     def means(side: str) -> list[float | None]:
         values = np.array([getattr(point, side) for point in course], float)
+        if not np.isnan(values).all():  # Replicates that agree at one step leave it no interval.
+            values = np.where(np.isnan(values), centres, values)
         sums = np.convolve(values, np.ones(WINDOW))[: len(values)]
         found = sums / np.arange(1, len(values) + 1).clip(max=WINDOW)
         return [None if np.isnan(own) else own for own in found.tolist()]

@@ -45,7 +45,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 def level(point: Point, value: float | None) -> str:
     """A value of a point's measure."""
-    return percent(value) if point.share else _number(value, point)
+    return percent(value, _of_share(point)) if point.share else _number(value, point)
 
 
 def difference(point: Point, value: float | None) -> str:
@@ -70,7 +70,8 @@ def level_interval(estimate: Estimate) -> str:
         return "no interval"
     if isinstance(estimate, Point) and not estimate.share:
         return f"{_number(estimate.low, estimate)} to {_number(estimate.high, estimate)}"
-    return f"{percent(max(estimate.low, 0))} to {percent(min(estimate.high, 1))}"
+    digits = _of_share(estimate)
+    return f"{percent(max(estimate.low, 0), digits)} to {percent(min(estimate.high, 1), digits)}"
 
 
 def effects_on(comparison: Comparison, end: Endpoint) -> dict[str, Effect]:
@@ -209,11 +210,19 @@ def _lowered(label: str) -> str:
 
 
 def _decimals(effect: Point) -> int:
-    """Of percentage points: one, or two where one would make the bounds equal, or one nought."""
+    """Of percentage points: one more where the bounds would be equal, or one of them nought."""
+    usual = _of_share(effect)
     if effect.low is None or effect.high is None or effect.low == effect.high:
-        return 1
-    low, high = (round(100 * own, 1) for own in (effect.low, effect.high))
-    return 1 + (low == high or (not spans_zero(effect) and 0 in (low, high)))
+        return usual
+    low, high = (round(100 * own, usual) for own in (effect.low, effect.high))
+    return usual + (low == high or (not spans_zero(effect) and 0 in (low, high)))
+
+
+def _of_share(estimate: Estimate) -> int:
+    """One decimal, but two digits for what is rare, as it can be among a million agents."""
+    levels = (estimate.a, estimate.b) if isinstance(estimate, Effect) else (estimate.value,)
+    size = 100 * max(abs(own or 0) for own in levels)
+    return 1 - _order(size) if 1e-6 < size < 0.1 else 1
 
 
 def _number(value: float | None, estimate: Estimate, is_gap: bool = False) -> str:
