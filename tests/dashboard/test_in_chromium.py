@@ -120,8 +120,9 @@ def test_approve_watch_compare_and_roll_back(home, people, server, tmp_path, mon
 def test_a_large_runs_slow_parts_follow_their_pages(home):
     from playwright.async_api import expect
 
-    run_new(home, town(population={"size": 250_000}, run={"steps": 2}))
-    run_branch(home, "study", 1, set={"threshold": 0.2})
+    rumour = {"kind": "sir", "spreaders": 250_000}
+    run_new(home, town(scenario=rumour, population={"size": 250_000}, run={"steps": 2}))
+    run_branch(home, "study", 1, set={"gamma": 0.5})
 
     async def look(ui):
         async with chromium() as page:
@@ -130,7 +131,7 @@ def test_a_large_runs_slow_parts_follow_their_pages(home):
             await page.route("**/pulse", lambda route: None)
             await page.goto(ui["link"])
             await page.locator("h1:visible", has_text="Studies").wait_for()
-            for tab, said in (("agents", "belong"), ("results?by=group", "group: 1")):
+            for tab, said in said_by_tab.items():
                 await page.goto(f"{ui['address']}studies/study/v2/{tab}")
                 await expect(page.locator("[data-gap]").first).to_be_visible(timeout=90_000)
                 await expect(page.locator("#main")).not_to_contain_text(said)
@@ -139,5 +140,6 @@ def test_a_large_runs_slow_parts_follow_their_pages(home):
                 await expect(page.locator("[data-gap]")).to_have_count(0)
 
     held = asyncio.Queue()
+    said_by_tab = {"agents?step=0": "contacts", "results?by=status": "status: recovered"}
     with running(home, "--no-browser") as ui:
         asyncio.run(look(ui))

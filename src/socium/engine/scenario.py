@@ -60,6 +60,8 @@ class Scenario(ABC, Generic[P]):
     """What `say` knows by name. A version freezes them, and a study can replace them."""
     _rule_reads_inputs: ClassVar[bool] = False
     """Whether its rule can read signals, words and personas. `_cautions` then names the unread."""
+    _sees_own_state: ClassVar[bool] = False
+    """Whether an agent sees only its own columns, in one round, so that a replay is quick."""
     _members_are: ClassVar[str] = "people"
     """What the rows of its pool are."""
     _briefing = Briefing()

@@ -37,6 +37,7 @@ class Schelling(Classic[SchellingParams]):
     Params = SchellingParams
     changeable = ("threshold", "moving_cost", "patience")
     rule_only = ("threshold",)
+    _sees_own_state = True
     sentences = {
         **SHARES,
         **LEVELS,

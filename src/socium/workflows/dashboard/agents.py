@@ -102,7 +102,8 @@ class Arm:
         place = self._replicate, step, agent
         decisions = tracing.decisions_of(self.version, place, items, MOST_EXCHANGES)
         is_held = step in self._sights or (agent, step) in self._last
-        if self._is_large and self.version.scenario.interacting and not (waits or is_held):
+        is_slow = self.version.scenario.interacting and not self.version.scenario._sees_own_state
+        if self._is_large and is_slow and not (waits or is_held):
             return Moment([], decisions, [], is_whole=False)
         try:
             with _replaying if self._is_large and not is_held else nullcontext():
