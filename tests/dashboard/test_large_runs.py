@@ -21,6 +21,7 @@ BRANCH = "/studies/study/v2"
 
 def lower_sizes(patch):
     patch.setattr(keeping, "WORTH_KEEPING", 100)
+    patch.setattr(running, "SLOW_TO_DRAW", 10)
     patch.setattr(agents, "MANY_AGENTS", 10)
     patch.setattr(agents, "_latest", Held())
 

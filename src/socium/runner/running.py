@@ -11,6 +11,9 @@ from socium.study_state.tree import Tree
 from socium.workflows.keeping import is_large
 from socium.workflows.summing import sum_up
 
+SLOW_TO_DRAW = 250_000
+"""Agents. A view of fewer is quick when asked for, and would only hold up a script's next run."""
+
 
 def run(
     home: Home,
@@ -29,8 +32,9 @@ def run(
 def _get_ready(home: Home, ref: str) -> None:
     node, version = Tree(home).open(ref)
     if is_large(version):
+        sum_up(node, version)
+    if version.whole_draw.size >= SLOW_TO_DRAW:
         from socium.reports.views import views_of
 
-        sum_up(node, version)
         for view in views_of(home, ref):
             view.html()  # It keeps what it counted.
