@@ -91,7 +91,7 @@ class _Panel(Panel):
         found: StepRecord = self._home.line.call("record", self._folder.name, replicate, step)
         return found
 
-    def _file(self, replicate: int, step: int, name: step_files.Name) -> bytes:
+    def file(self, replicate: int, step: int, name: step_files.Name) -> bytes:
         return bytes(self._home.line.call("read", self._folder.name, replicate, step, name))
 
 
