@@ -5,7 +5,6 @@ import io
 import platform
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -140,17 +139,14 @@ class Panel:
 
     def state(self, replicate: int, step: int, rows: pa.Table | None = None) -> State:
         """After a step. Give its `rows` if they are already read."""
-        record = self.record(replicate, step)
         rows = self.state_rows(replicate, step) if rows is None else rows
-        agents = step_files.agents_in(rows, record.state_columns, record.labels)
-        return State(agents, self.world(replicate, step), rows["agent_id"].to_numpy())
+        return self._state(replicate, step, rows, step_files.WORLD)
 
     def start(self, replicate: int) -> State | None:
         """Before the first step. Only a large run stores it, since its set-up takes a while."""
         if (rows := self.table(replicate, 0, step_files.START)) is None:
             return None
-        world = self.world(replicate, 0, step_files.START_WORLD)
-        return replace(self.state(replicate, 0, rows), world=world)
+        return self._state(replicate, 0, rows, step_files.START_WORLD)
 
     def world(self, replicate: int, step: int, name: step_files.Name = step_files.WORLD) -> Columns:
         if name not in self.record(replicate, step).files:
@@ -203,6 +199,11 @@ class Panel:
         sha256 = self.record(replicate, step).files[name]
         sha256 = self._owner(step)._stand_ins.get(sha256) or sha256
         return read_verified(self.path(replicate, step, name), sha256, buffered)
+
+    def _state(self, replicate: int, step: int, rows: pa.Table, world: step_files.Name) -> State:
+        record = self.record(replicate, step)
+        agents = step_files.agents_in(rows, record.state_columns, record.labels)
+        return State(agents, self.world(replicate, step, world), rows["agent_id"].to_numpy())
 
     def _rows(
         self,

@@ -33,9 +33,11 @@ _EXTRAS = {
 def figure(value: float) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return (
-        "no value" if value != value else "\N{MINUS SIGN}" * bool(value < 0) + f"{abs(value):,.10g}"
-    )
+    return "no value" if value != value else signed(f"{value:z,.10g}")
+
+
+def signed(number: str) -> str:
+    return "\N{MINUS SIGN}" + number[1:] if number.startswith("-") else number
 
 
 def is_clause(node: Node) -> bool:

@@ -10,6 +10,7 @@ from socium.analysis.estimates import Estimate, Point
 from socium.analysis.realism import CELLS, MODEL, OVERALL, UNIFORM, Realism
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, REACHED
 from socium.engine.measures import Endpoint
+from socium.expressions.wording import signed
 from socium.workflows.results import Comparison, Results
 
 PAIRING = (
@@ -251,7 +252,3 @@ def _number(value: float | None, estimate: Estimate, is_gap: bool = False) -> st
 
 def _order(number: float) -> int:
     return math.floor(math.log10(abs(number)))
-
-
-def signed(number: str) -> str:
-    return "\N{MINUS SIGN}" + number[1:] if number.startswith("-") else number

@@ -22,18 +22,12 @@ def column(table: pa.Table, name: str) -> pa.Array:
 
 def encode(values: pa.Array) -> tuple[Codes, list[str]]:
     """Codes into a list of levels, in the column's own order or else sorted; -1 is missing."""
-    codes, levels = indexed(values)
-    return codes, [as_text(level) for level in levels.to_pylist()]
-
-
-def indexed(values: pa.Array) -> tuple[Codes, pa.Array]:
-    """The same, with the levels left as they are."""
     codes, levels = narrow(values)
-    return codes.astype(np.int64, copy=False), levels
+    return codes.astype(np.int64, copy=False), [as_text(level) for level in levels.to_pylist()]
 
 
 def narrow(values: pa.Array) -> tuple[NDArray[Any], pa.Array]:
-    """The same in the type that the codes already have, which spares a copy."""
+    """The same, with the levels as they are and the codes in their own type, to spare a copy."""
     if pa.types.is_dictionary(values.type):
         indices, levels = values.indices, values.dictionary
     else:

@@ -13,7 +13,7 @@ from pydantic import AfterValidator
 
 from socium.errors import SociumError, listed, suggest
 from socium.schema import SPEC
-from socium.tables.columns import as_text, column, fold, narrow
+from socium.tables.columns import as_text, column, encode, fold
 
 MOST_CHARACTERS = 100_000
 _BOUNDS = {
@@ -110,8 +110,7 @@ def _among(values: pa.Array, field: str, wanted: Any) -> NDArray[np.bool_]:
     if _is_number(values):
         numbers = [_number(as_text(value), field) for value in _as_list(wanted)]
         return np.isin(values.to_numpy(zero_copy_only=False), numbers)
-    codes, found = narrow(values)
-    levels = [as_text(level) for level in found.to_pylist()]
+    codes, levels = encode(values)
     known = {fold(level): code for code, level in enumerate(levels)}
     texts = [as_text(value) for value in _as_list(wanted)]
     for text in texts:

@@ -8,6 +8,7 @@ from socium.analysis.backtest.baselines import PERSISTENCE
 from socium.analysis.backtest.scores import SIMULATION, Score
 from socium.analysis.estimates import Estimate
 from socium.errors import listed
+from socium.expressions.wording import signed
 from socium.reports import wording
 from socium.reports.listings import Listing, Section, p_cell
 from socium.signals import periods
@@ -58,7 +59,7 @@ def _style(own: Aimed) -> Style:
     """To three digits of a usual error."""
     size = next((s.mae.value for span in own.spans for s in span.scores if s.mae.value), 1)
     digits = max(0, 2 - math.floor(math.log10(size)))
-    return lambda value: "" if value is None else wording.signed(f"{value:z,.{min(digits, 10)}f}")
+    return lambda value: "" if value is None else signed(f"{value:z,.{min(digits, 10)}f}")
 
 
 def _range(own: Estimate, style: Style) -> str:

@@ -5,8 +5,8 @@ from functools import partial
 from socium.analysis.estimates import Estimate
 from socium.analysis.validation.recovery import SCORES, Method, Recovery
 from socium.errors import listed
+from socium.expressions.wording import signed
 from socium.reports.listings import Listing, Section
-from socium.reports.wording import signed
 
 METHOD = (
     "Figures are at the last step, with 95% intervals over replicates, which leave out any error "

@@ -4,6 +4,7 @@ from functools import partial
 
 from socium.analysis.validation.traffic import FLAT, Curve, CurveScore, Repeats, Visited
 from socium.errors import listed
+from socium.expressions.wording import signed
 from socium.reports import wording
 from socium.reports.listings import Listing, Section, p_cell
 
@@ -47,7 +48,7 @@ def _cells(own: CurveScore) -> list[str]:
         wording.percent(own.mape),
         f"{own.dtw:,.0f}",
         f"{own.dtw_of_shape:.2f}",
-        "" if own.t is None else wording.signed(f"{own.t:z.2f}"),
+        "" if own.t is None else signed(f"{own.t:z.2f}"),
         p_cell(own.p),
     ]
 

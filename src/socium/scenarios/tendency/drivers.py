@@ -12,6 +12,7 @@ from socium.engine.scenario import Scenario
 from socium.engine.state import State
 from socium.errors import SociumError, listed, suggest
 from socium.expressions.hearsay import mentions
+from socium.expressions.wording import signed
 from socium.schema import Section
 from socium.signals.bundle import Briefing
 from socium.stats.keyed import Floats
@@ -69,8 +70,7 @@ class Driver(Section):
         return any(mentions(text, phrase) for phrase in self.words)
 
     def in_words(self, by_default: str) -> str:
-        said = f"{self.effect:+g}".replace("-", "\N{MINUS SIGN}", self.effect < 0)
-        said += f" on {listed(self.moves) or by_default}"
+        said = signed(f"{self.effect:+g}") + f" on {listed(self.moves) or by_default}"
         if self.signal:
             what = f"the mean of the last {self.over} periods of " * (self.over > 1) + self.signal
             usual = "the mean of its earlier periods" if self.usual is None else f"{self.usual:g}"

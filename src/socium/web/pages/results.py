@@ -35,7 +35,8 @@ def results(visit: Visit) -> Page:
             return render("saving.html", ref=series.ref) + subject.kept(
                 ["results"], state, lambda: _shown(SeriesReport(home, series).paper([]))
             )
-        against, parent = (control_for(home, node, own) for own in (visit["against"], None))
+        parent = control_for(home, node, None)
+        against = control_for(home, node, visit["against"]) if visit["against"] else parent
         is_later = bool(by and against == parent and not visit.waits and is_large(subject.version))
         is_later = is_later and not subject.has_kept(["results", against, by], state)
         choice = render(
