@@ -196,7 +196,8 @@ def test_a_lost_scheduler_pauses_the_run(home, tmp_path):
     own = Cluster(folder)
     try:
         own.grow_to(1)
-        spec = town(population={"size": 20_000}, run={"steps": 150})
+        # Far more steps than a worker sends in its first lot, or the run would end regardless.
+        spec = town(population={"size": 20_000}, run={"steps": 1000})
         with pytest.raises(Paused, match="scheduler was lost"):
             spread_new(home, own, spec, Listener(on_step=own.scheduler.kill))
     finally:
