@@ -25,6 +25,7 @@ from socium.study_state.deciders import behavior_of
 from socium.study_state.listening import Listener
 from socium.study_state.pages import Topic
 from socium.study_state.series import Series, named
+from socium.study_state.sights.keeping import keeping
 from socium.study_state.tree import Node, Tree
 from socium.study_state.versions import Version
 
@@ -118,7 +119,7 @@ def run(
                 if pilot:
                     pilots.fly(version, dispatcher)
                 else:
-                    version.run.complete(behavior_of(version, dispatcher), minding.on_step)
+                    _complete(version, dispatcher, minding)
     return status(home, node.ref, pilot)
 
 
@@ -251,8 +252,13 @@ def _run_series(home: Home, series: Series, listener: Listener, cluster: str | N
         else:
             for node, version in members:
                 with working(node, version) as (dispatcher, minding):
-                    version.run.complete(behavior_of(version, dispatcher), minding.on_step)
+                    _complete(version, dispatcher, minding)
     return status(home, series.ref)
+
+
+def _complete(version: Version, dispatcher: Dispatcher, listener: Listener) -> None:
+    with keeping(version) as watch:
+        version.run.complete(behavior_of(version, dispatcher), listener.on_step, watch)
 
 
 def _spread(cluster: str, members: list[tuple[Node, Version]], begin: "Begin") -> None:

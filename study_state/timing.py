@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from socium.behaviors.guessing import Guessing
 from socium.behaviors.llm import LlmSpec
 from socium.engine import step_files
+from socium.engine.behavior import Round
 from socium.engine.step import Course
 from socium.llm.models import locate
 from socium.schema import digest
 from socium.study_state.deciders import behavior_of
 from socium.study_state.pages import Estimate, Timing, duration
+from socium.study_state.sights import keeping
 from socium.study_state.versions import Version
 
 # Later steps can be emptier or busier than the first, and disks differ in how fast they sync.
@@ -92,7 +94,13 @@ def _one_step(version: Version) -> tuple[float, int]:
     started = time.perf_counter()
     course = Course.begin(version.run.simulation, 0)
     begun = time.perf_counter()
-    files, steps = step_files.encoded(course.advance(behavior)), version.spec.run.steps
+    seen, steps = list[int](), version.spec.run.steps
+
+    def weigh(played: Round, *_: object) -> None:
+        if not seen:  # The first round stands for all.
+            seen.append(played.scenario.rounds() * keeping.size_of(version, played))
+
+    files = step_files.encoded(course.advance(behavior, weigh if keeping.keeps(version) else None))
     once = (step_files.START, step_files.START_WORLD)
     size = _RECORD_BYTES + sum(len(own) // (steps if n in once else 1) for n, own in files.items())
-    return time.perf_counter() - begun + (begun - started) / steps, size
+    return time.perf_counter() - begun + (begun - started) / steps, size + sum(seen)

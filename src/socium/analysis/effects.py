@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice, repeat
 
 import numpy as np
 from pydantic import Field
@@ -18,12 +19,13 @@ from socium.analysis.members import Members, Values
 from socium.analysis.samples import difference_variance, sampled_traces
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups, partitions
 from socium.engine.behavior import Trace
-from socium.engine.items import Actions
+from socium.engine.glances import Glance, glances
 from socium.engine.measures import Measure, Metrics, endpoints
 from socium.engine.panel import RECORD
 from socium.engine.run import Run
-from socium.engine.state import Mask, State, subgroup
+from socium.engine.state import Mask, subgroup
 from socium.errors import SociumError
+from socium.population.roster import Roster
 from socium.schema import Record
 from socium.stats.intervals import (
     Floats,
@@ -66,10 +68,32 @@ class Effects(Record):
 
 def paired_effects(a: Run, b: Run, related: bool, by: str | None = None) -> Effects:
     """`related` runs are branches of one. `by` is a persona field or a state column."""
+    return _effects(Subgroups(a, b, related, by))
+
+
+def with_subgroups(plain: Effects, a: Run, b: Run, related: bool, by: str) -> Effects:
+    """What `paired_effects` gives with `by`, from what it gave without."""
+    more = _effects(Subgroups(a, b, related, by, only_levels=True))
+
+    def merged(known: list[Effect], added: list[Effect]) -> list[Effect]:
+        together = defaultdict[tuple[int, str], list[Effect]](list)
+        for effect in known + [own for own in added if own.group != EVERYONE]:
+            together[effect.step, effect.measure].append(effect)
+        return [effect for own in together.values() for effect in own]
+
+    return Effects(
+        effects=merged(plain.effects, more.effects),
+        endpoints=merged(plain.endpoints, more.endpoints),
+        groups=plain.groups + [own for own in more.groups if own.name != EVERYONE],
+        interval=plain.interval,
+    )
+
+
+def _effects(subgroups: Subgroups) -> Effects:
+    a, b = subgroups.a, subgroups.b
     ours = {measure.name for measure in a.simulation.scenario_at(0).measures()}
     if not (measures := [m for m in b.simulation.scenario_at(0).measures() if m.name in ours]):
         raise SociumError("These versions have no measure in common, so nothing to compare.")
-    subgroups = Subgroups(a, b, related, by)
     interacting = a.simulation.scenario.interacting or b.simulation.scenario.interacting
     pairing = (_OverReplicates if interacting else _OverPeople)(subgroups, measures)
     effects = list(pairing.effects())
@@ -96,6 +120,13 @@ class _Pairing:
         self.sizes: dict[str, int] = {}
         """Like `identical`, it is filled in as the effects are worked out."""
 
+    def _share(self, step: int) -> bool:
+        """Whether both runs read this step from the same files."""
+        return (
+            self.subgroups.must_agree(step)
+            and len({r.panel.path(0, step, RECORD) for r in self.runs}) == 1
+        )
+
 
 class _OverReplicates(_Pairing):
     """Interacting agents are not independent, so each replicate gives one paired difference.
@@ -109,7 +140,8 @@ class _OverReplicates(_Pairing):
         self.sizes = {name: int(own(ids).sum()) for name, own in self.subgroups.of(0).items()}
         for replicate in range(self.replicates):
             members = self.subgroups.of(replicate)
-            steps = [self._measured(replicate, step, members) for step in range(self.steps)]
+            arms = self._arms(replicate) if members else repeat([], self.steps)
+            steps = [self._measured(replicate, step, members, own) for step, own in enumerate(arms)]
             for group in steps[0]:
                 self._series[group].append([found[group] for found in steps])
         for step in range(self.steps):
@@ -130,20 +162,28 @@ class _OverReplicates(_Pairing):
                 found.append(effect.model_copy(update={"pairing": gain}))
         return found
 
+    def _arms(self, replicate: int) -> Iterator[list[Glance]]:
+        """For each step both, or one that stands for both."""
+        apart = [self.runs[: 1 if self._share(step) else 2] for step in range(self.steps)]
+        found = glances(replicate, ((run, step) for step, own in enumerate(apart) for run in own))
+        return ([*islice(found, len(own))] for own in apart)
+
     def _measured(
-        self, replicate: int, step: int, members: dict[str, Member]
+        self,
+        replicate: int,
+        step: int,
+        members: dict[str, Member],
+        arms: list[Glance],
     ) -> dict[str, tuple[Metrics, ...]]:
         records = [run.panel.record(replicate, step) for run in self.runs]
         self.identical[EVERYONE] &= (same := records[0].digest == records[1].digest)
         found = {EVERYONE: tuple(withholding.stored_metrics(r, replicate, step) for r in self.runs)}
-        arms = [run.after(replicate, step) for run in self.runs] if members else []
-        scenarios = [run.simulation.scenario_at(step) for run in self.runs] if members else []
+        scenarios = [run.simulation.scenario_at(step) for run in self.runs[: len(arms)]]
         for group, member in members.items():
             some = [subgroup(state, actions, member(state.ids)) for state, actions in arms]
-            self.identical[group] &= same or _equal(*some)
-            found[group] = tuple(
-                withholding.measure(own, *s) for own, s in zip(scenarios, some, strict=True)
-            )
+            self.identical[group] = self.identical[group] and (same or _equal(*some))
+            measured = [withholding.measure(o, *s) for o, s in zip(scenarios, some, strict=True)]
+            found[group] = measured[0], measured[-1]
         return found
 
 
@@ -159,7 +199,9 @@ class _OverPeople(_Pairing):
             for group in dict.fromkeys(group for own in members for group in own)
         }
         self.sizes = {group: int(np.count_nonzero(own[0])) for group, own in masks.items()}
-        everyone: dict[str, Sequence[Mask | None]] = {EVERYONE: [None] * replicates}
+        everyone: dict[str, Sequence[Mask | None]] = {}
+        if not self.subgroups.only_levels:
+            everyone[EVERYONE] = [None] * replicates
         ours = {name: Members(first, own) for name, own in (everyone | masks).items()}
         theirs = (
             ours
@@ -173,9 +215,9 @@ class _OverPeople(_Pairing):
             sampled = [sampled_traces(run, replicates, step) for run in self.runs]
             for measure in self.measures:
                 traces = [own.get(measure.name, []) for own in sampled]
-                x = y = _within(ours, before[measure.name], masks)
+                x = y = _within(first, ours, before[measure.name], masks)
                 if after is not before or theirs is not ours:
-                    y = _within(theirs, after[measure.name], masks)
+                    y = _within(second, theirs, after[measure.name], masks)
                 for group in ours:
                     yield self._between(measure, step, group, x[group], y[group], traces)
 
@@ -230,13 +272,6 @@ class _OverPeople(_Pairing):
             for group, member in own.items():
                 self.identical[group] &= _equal(*(subgroup(s, a, member(s.ids)) for s, a in arms))
 
-    def _share(self, step: int) -> bool:
-        """Whether both runs read this step from the same files."""
-        return (
-            self.subgroups.must_agree(step)
-            and len({r.panel.path(0, step, RECORD) for r in self.runs}) == 1
-        )
-
     def _untouched(self, step: int, group: str) -> bool:
         return self.subgroups.must_agree(step) or (self.subgroups.related and group == NOT_REACHED)
 
@@ -259,18 +294,21 @@ def _effect(
     return Effect(**place, **levels, **difference, units=int(np.count_nonzero(~np.isnan(b - a))))
 
 
-def _equal(a: tuple[State, Actions], b: tuple[State, Actions]) -> bool:
-    x, y = ({"agent_id": state.ids} | state.agents | actions for state, actions in (a, b))
-    return x.keys() == y.keys() and all(
-        np.array_equal(values, y[name], equal_nan=values.dtype.kind == "f")
-        for name, values in x.items()
+def _equal(a: Glance, b: Glance) -> bool:
+    pairs = ({"": a[0].ids}, {"": b[0].ids}), (a[0].agents, b[0].agents), (a[1], b[1])
+    return all(x.keys() == y.keys() for x, y in pairs) and all(
+        np.array_equal(x[name], y[name], equal_nan=x[name].dtype.kind == "f")
+        for x, y in pairs
+        for name in x
     )
 
 
 def _within(
-    groups: dict[str, Members], by_replicate: list[Floats], masks: dict[str, list[Mask]]
+    roster: Roster,
+    groups: dict[str, Members],
+    by_replicate: list[Floats],
+    masks: dict[str, list[Mask]],
 ) -> dict[str, Values]:
-    roster = groups[EVERYONE].roster
     hidden = {
         n for own in partitions(masks) for n in withholding.too_few(roster, by_replicate, own)
     }

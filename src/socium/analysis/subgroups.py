@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from socium.analysis.withholding import no_group
+from socium.engine.glances import glance_before
 from socium.engine.groups import fields, reads_state
 from socium.engine.run import Run
 from socium.engine.state import Mask
@@ -31,6 +32,8 @@ class Subgroups:
     related: bool
     """Whether they are branches of one run, so that only their interventions set them apart."""
     by: str | None
+    only_levels: bool = False
+    """Whether the levels of `by` are all that is wanted."""
 
     @cached_property
     def paired(self) -> bool:
@@ -99,9 +102,10 @@ class Subgroups:
 
     def _reached(self, replicate: int) -> dict[str, Member]:
         changes = [own.simulation.interventions[index] for own, index in self.unshared]
-        if not changes or any(c.is_for_all or not c.is_selective for c in changes):
+        is_for_all = any(c.is_for_all or not c.is_selective for c in changes)
+        if self.only_levels or is_for_all or not changes:
             return {}
-        before = self.a.state_before(replicate, self.parting)
+        before = glance_before(self.a, replicate, self.parting)
         # Who matches a filter on the state, once the runs differ, is itself an effect.
         if any(
             change.at > self.parting and reads_state(before.agents, change.to) for change in changes
@@ -120,7 +124,7 @@ class Subgroups:
         scenario, step = self.a.simulation.scenario_at(0), self.parting
         # A newcomer has its founder's persona, but had no state before the runs parted.
         of_state = reads_state(self.a.panel.record(0, 0).state_columns, [self.by])
-        before = cache(lambda r: self.a.state_before(r, step * of_state))
+        before = cache(lambda r: glance_before(self.a, r, step * of_state))
         first, own = before(0), before(replicate)
         guide, values = (column(fields(scenario, s, [self.by]), self.by) for s in (first, own))
         if of_state and not self.related:
@@ -162,12 +166,15 @@ def partitions(groups: Mapping[str, T]) -> list[dict[str, T]]:
 def split(by: str, guide: pa.Array, values: pa.Array) -> dict[str, Mask]:
     """By level, or by the quartiles that `guide` has, so that replicates agree on the groups."""
     numeric = pa.types.is_integer(guide.type) or pa.types.is_floating(guide.type)
-    if numeric and len(guide.unique()) > MOST_NUMBERS:
-        known, own = (v.to_numpy(zero_copy_only=False).astype(float) for v in (guide, values))
+    # The first few mostly settle it, and counting a million distinct values is slow.
+    if numeric and any(len(own.unique()) > MOST_NUMBERS for own in (guide[:1000], guide)):
+        known, own = (
+            v.to_numpy(zero_copy_only=False).astype(float, copy=False) for v in (guide, values)
+        )
         cuts = sorted({float(f"{cut:.4g}") for cut in np.nanquantile(known, [0.25, 0.5, 0.75])})
         names = [f"over {as_text(low)} to {as_text(high)}" for low, high in pairwise(cuts)]
         names = [f"up to {as_text(cuts[0])}", *names, f"over {as_text(cuts[-1])}"]
-        codes = np.where(np.isnan(own), -1, np.searchsorted(cuts, own))
+        codes = np.where(np.isnan(own), -1, sum((own > cut).view(np.int8) for cut in cuts))
     else:
         codes, names = encode(values)
     if len(names) > MOST_LEVELS:

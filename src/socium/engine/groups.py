@@ -14,11 +14,12 @@ from socium.tables.columns import categorical
 
 def state_columns(scenario: Scenario[Any], state: State) -> dict[str, pa.Array]:
     """As the panel shows them."""
+    return {name: _shown(scenario, state, name) for name in state.agents}
+
+
+def _shown(scenario: Scenario[Any], state: State, name: str) -> pa.Array:
     labels = scenario.labels
-    return {
-        name: categorical(values, labels[name]) if name in labels else pa.array(values)
-        for name, values in state.agents.items()
-    }
+    return categorical(state[name], labels[name]) if name in labels else pa.array(state[name])
 
 
 def fields(
@@ -28,7 +29,7 @@ def fields(
 
     `others` are further names that a misspelt one may have meant.
     """
-    roster, own = scenario.roster, state_columns(scenario, state)
+    roster, own = scenario.roster, state.agents
     found = {"agent_id": pa.array(state.ids)}
     for name in (name for name in names if name != "agent_id"):
         trait, column = name.removeprefix("persona."), name.removeprefix("state.")
@@ -38,7 +39,7 @@ def fields(
                 f"or state.{name}."
             )
         if column in own:
-            found[name] = own[column]
+            found[name] = _shown(scenario, state, column)
         elif trait in roster.columns:
             found[name] = roster.column(trait).take(roster.places(state.ids))
         else:

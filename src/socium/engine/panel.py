@@ -14,6 +14,7 @@ import scipy
 
 from socium.engine import step_files
 from socium.engine.behavior import Trace
+from socium.engine.lazy import lazily
 from socium.engine.measures import Metrics
 from socium.engine.state import Columns, State
 from socium.engine.step import Step
@@ -24,7 +25,7 @@ from socium.home.sealed import read_sealed, sealed
 from socium.llm.requests import STATUSES
 from socium.schema import Record
 from socium.tables.columns import codes_in
-from socium.tables.parquet import Data, buffered, from_parquet, rows_on_disk, rows_with
+from socium.tables.parquet import Data, buffered, from_parquet, opened, rows_on_disk, rows_with
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 RECORD = "step.json"
@@ -142,6 +143,16 @@ class Panel:
         rows = self.state_rows(replicate, step) if rows is None else rows
         return self._state(replicate, step, rows, step_files.WORLD)
 
+    def lazy_state(self, replicate: int, step: int, data: Data) -> State:
+        """The same from `open_rows`, of which a column is decoded only if it is read."""
+        record = self.record(replicate, step)
+
+        def decoded(name: str) -> np.ndarray:
+            return step_files.column_in(data, name, record.state_columns[name], record.labels)
+
+        ids = step_files.column_in(data, "agent_id", "int64", {})
+        return State(lazily(record.state_columns, decoded), self.world(replicate, step), ids)
+
     def start(self, replicate: int) -> State | None:
         """Before the first step. Only a large run stores it, since its set-up takes a while."""
         if (rows := self.table(replicate, 0, step_files.START)) is None:
@@ -196,9 +207,15 @@ class Panel:
         return bytes(self.file(replicate, step, name))
 
     def file(self, replicate: int, step: int, name: step_files.Name) -> Data:
+        return read_verified(*self._stored(replicate, step, name), buffered)
+
+    def open_rows(self, replicate: int, step: int) -> Data:
+        """For reading a few columns."""
+        return opened(*self._stored(replicate, step, step_files.PANEL))
+
+    def _stored(self, replicate: int, step: int, name: step_files.Name) -> tuple[Path, str]:
         sha256 = self.record(replicate, step).files[name]
-        sha256 = self._owner(step)._stand_ins.get(sha256) or sha256
-        return read_verified(self.path(replicate, step, name), sha256, buffered)
+        return self.path(replicate, step, name), self._owner(step)._stand_ins.get(sha256) or sha256
 
     def _state(self, replicate: int, step: int, rows: pa.Table, world: step_files.Name) -> State:
         record = self.record(replicate, step)
@@ -214,7 +231,7 @@ class Panel:
         coded: Sequence[str] = (),
     ) -> pa.Table:
         if self.skims and agent is not None:
-            return rows_on_disk(self.path(replicate, step, name), "agent_id", agent, coded)
+            return rows_on_disk(self.path(replicate, step, name), "agent_id", [agent], coded)
         data = self.file(replicate, step, name)
         if agent is None:
             return from_parquet(data, coded=coded)

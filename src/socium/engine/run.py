@@ -35,12 +35,14 @@ class Run:
     def made_by(self) -> str:
         return maker(self.simulation.scenario.revision)
 
-    def complete(self, behavior: Behavior, after_step: Callable[[], None]) -> None:
+    def complete(
+        self, behavior: Behavior, after_step: Callable[[], None], watch: Watch | None = None
+    ) -> None:
         for replicate in self.unfinished():
             course = self.resumed(behavior, replicate)
             with closing(Writer(self.panel, self.made_by, after_step)) as writer:
                 while course.number < self.simulation.steps:
-                    writer.add(course.advance(behavior))
+                    writer.add(course.advance(behavior, watch))
                 writer.wait()
 
     def unfinished(self) -> list[int]:

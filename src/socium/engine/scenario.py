@@ -47,7 +47,7 @@ class Scenario(ABC, Generic[P]):
 
     Params: ClassVar[type[Section]] = Section
     revision: ClassVar[int] = 1
-    """Raised whenever a change to the code changes results."""
+    """Raised whenever a change to the code changes results, or what `observe` gives."""
     interacting: ClassVar[bool] = True
     """False only if agents never affect each other, all stay, and each measure is per agent."""
     changeable: ClassVar[tuple[str, ...]] = ()

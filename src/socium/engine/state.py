@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from socium.engine.lazy import rows_of
 from socium.engine.networks import Network
 from socium.errors import SociumError
 from socium.tables.columns import Codes
@@ -48,9 +49,10 @@ class State:
         return replace(self, world=self.world | {n: np.asarray(a) for n, a in arrays.items()})
 
     def among(self, chosen: Mask) -> "State":
-        places = np.flatnonzero(chosen)  # Several times as quick as the mask, for each column.
-        agents = {name: values[places] for name, values in self.agents.items()}
-        return replace(self, agents=agents, ids=self.ids[places])
+        return self._at(np.flatnonzero(chosen))  # Several times as quick, for each column.
+
+    def _at(self, places: Codes) -> "State":
+        return replace(self, agents=rows_of(self.agents, places), ids=self.ids.take(places))
 
     def survivors(self) -> "State":
         alive = self.agents.get(ALIVE)
@@ -86,10 +88,12 @@ class State:
 
 def subgroup(state: State, actions: Columns, chosen: Mask) -> tuple[State, Columns]:
     """What a measure of some of the agents is worked out from."""
-    whole, everyones, within = state.part_of or (state, actions, np.ones(len(state), bool))
-    (members := np.zeros(len(whole), bool))[within] = chosen
-    some = replace(state.among(chosen), part_of=(whole, everyones, members))
-    return some, {name: values.compress(chosen, axis=0) for name, values in actions.items()}
+    places, part_of = np.flatnonzero(chosen), (state, actions, chosen)
+    if state.part_of:
+        whole, everyones, within = state.part_of
+        (members := np.zeros(len(whole), bool))[within] = chosen
+        part_of = whole, everyones, members
+    return replace(state._at(places), part_of=part_of), rows_of(actions, places)
 
 
 def followed_by(before: State, after: Any, source: str) -> State:

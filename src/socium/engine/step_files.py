@@ -15,7 +15,7 @@ from socium.engine.state import Columns
 from socium.engine.step import Step
 from socium.llm.requests import STATUSES
 from socium.tables.columns import categorical, codes_in, column, narrow
-from socium.tables.parquet import to_parquet
+from socium.tables.parquet import Data, parquet_file, to_parquet
 
 Name = Literal[
     "panel.parquet",
@@ -41,12 +41,12 @@ LARGE_START = 100_000
 
 def encoded(step: Step) -> dict[Name, bytes]:
     whole = {"agent_id", *step.state.agents} - step.scenario.labels.keys()
-    files: dict[Name, bytes] = {PANEL: _compact(step.rows, whole)}
+    files: dict[Name, bytes] = {PANEL: compact(step.rows, whole)}
     if step.state.world:
         files[WORLD] = _arrays(step.state.world)
     if (start := step.start) and len(start) >= LARGE_START and (start.agents or start.world):
         rows = pa.table({"agent_id": start.ids, **state_columns(step.scenario, start)})
-        files[START] = _compact(rows, whole)
+        files[START] = compact(rows, whole)
         if start.world:
             files[START_WORLD] = _arrays(start.world)
     if len(step.rounds) > 1:
@@ -55,7 +55,7 @@ def encoded(step: Step) -> dict[Name, bytes]:
             pa.table({"round": _same(number, ids), "agent_id": ids, **decided.columns(items)})
             for number, (ids, decided) in enumerate(step.rounds)
         ]
-        files[ROUNDS] = _compact(_joined(rounds))
+        files[ROUNDS] = compact(_joined(rounds))
     traces = [
         (number, item, trace)
         for number, (_, decided) in enumerate(step.rounds)
@@ -66,7 +66,7 @@ def encoded(step: Step) -> dict[Name, bytes]:
             {"round": n, "item": i, **vars(s)} for n, i, t in traces for s in t.situations
         ]
         rows = _joined([_decisions(*traced) for traced in traces])
-        files[DECISIONS] = _compact(rows, {*rows.column_names} - {"fallback_situation"})
+        files[DECISIONS] = compact(rows, {*rows.column_names} - {"fallback_situation"})
         files[SITUATIONS] = to_parquet(pa.Table.from_pylist(situations))
     return files
 
@@ -80,6 +80,17 @@ def agents_in(
         else np.asarray(rows[name], kind)
         for name, kind in types.items()
     }
+
+
+def column_in(data: Data, name: str, kind: str, labels: Mapping[str, Sequence[str]]) -> np.ndarray:
+    """One of those columns. Group by group, it takes no memory but the array's own."""
+    file, start = parquet_file(data), 0
+    values = np.empty(file.metadata.num_rows, kind)
+    for group in range(file.num_row_groups):
+        rows = file.read_row_group(group, [name], use_threads=False)
+        values[start : (start := start + len(rows))] = agents_in(rows, {name: kind}, labels)[name]
+    values.flags.writeable = False
+    return values
 
 
 def by_round(rows: pa.Table) -> dict[int, pa.Table]:
@@ -142,7 +153,7 @@ def _joined(tables: Sequence[pa.Table]) -> pa.Table:
     return pa.concat_tables(tables).unify_dictionaries().combine_chunks()
 
 
-def _compact(table: pa.Table, whole: Container[str] = ()) -> bytes:
+def compact(table: pa.Table, whole: Container[str] = (), key: str = "agent_id") -> bytes:
     """Columns that are never missing, as those in `whole`, are written a third faster."""
     schema = pa.schema(f.with_nullable(f.name not in whole) for f in table.schema)
     numbers = [f.name for f in schema if pa.types.is_integer(f.type)]
@@ -151,6 +162,6 @@ def _compact(table: pa.Table, whole: Container[str] = ()) -> bytes:
         GROUP_ROWS,
         use_dictionary=[f.name for f in schema if not pa.types.is_primitive(f.type)],
         column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
-        write_statistics=["agent_id"],
+        write_statistics=[key],
         write_batch_size=16_384,
     )

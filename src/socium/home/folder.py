@@ -76,6 +76,9 @@ class Home:
     def run_folder(self, version: str) -> Path:
         return self.path / "runs" / version[:32]
 
+    def sights_folder(self, version: str) -> Path:
+        return self.path / "cache" / "sights" / version[:32]
+
     def locate(self, file: str | Path) -> Path:
         """The real path of a file to read, if the person allowed reading there."""
         start = Path() if self.allowed is None else self.inbox

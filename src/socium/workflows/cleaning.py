@@ -61,7 +61,9 @@ def survey(
             *filter(_is_old, drafts),
             *(draft for folder in idle for draft in folder.glob("replicate-*/draft-*")),
         ],
-        "The cache of replies, which saves model calls": home.path.glob("cache/*") if cache else (),
+        "The cache, which saves model calls and replays": home.path.glob("cache/*")
+        if cache
+        else (),
         "Earlier versions of pools that no study drew from": [
             file
             for name in store.names() * pools
@@ -124,6 +126,7 @@ def _paths(home: Home, study: str, leaving: bool = False) -> Iterator[Path]:
     """A damaged manifest that stays stops the clean-up, since it may name anything."""
     yield from map(home.run_folder, _accounts(home, study))
     for node in Tree(home).nodes(study):
+        yield home.sights_folder(node.key)
         keys: list[str | None] = [node.key]
         try:
             version = Version(home, node.key)

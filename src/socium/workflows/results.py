@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from socium.analysis.effects import Effects, paired_effects
+from socium.analysis.effects import Effects
 from socium.analysis.estimates import Trajectories
 from socium.analysis.experiments import Contrast, contrasts
 from socium.analysis.realism import Realism, realism
@@ -127,7 +127,7 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
     if (a.spec.run.steps, a.spec.run.replicates) != (b.spec.run.steps, b.spec.run.replicates):
         warnings.append("Only the steps and replicates that both versions have are compared.")
     return Comparison(
-        **dict(paired_effects(a.run, b.run, exact, by) if by else effects_of(a, b)),
+        **dict(effects_of(a, b, by)),
         a=node_a.ref,
         b=node_b.ref,
         a_called=node_a.called,

@@ -1,9 +1,12 @@
 """A finished version's figures that take a pass over its agents. A large run's are kept."""
 
+from contextlib import suppress
+
 from socium.analysis.crosstabs import Cell, crosstab
-from socium.analysis.effects import Effects, paired_effects
+from socium.analysis.effects import Effects, paired_effects, with_subgroups
 from socium.analysis.estimates import Trajectories, trajectories
 from socium.analysis.replies import Steadiness, steadiness
+from socium.errors import SociumError
 from socium.schema import Record
 from socium.study_state.accounts import deciders_in_words, design_in_words
 from socium.study_state.tree import Node
@@ -52,16 +55,19 @@ def toplines_of(version: Version) -> list[Cell]:
     return kept_if_large(version, "last step", _Toplines, make).held
 
 
-def effects_of(a: Version, b: Version) -> Effects:
+def effects_of(a: Version, b: Version, by: str | None = None) -> Effects:
     is_exact = a.trunk.key == b.trunk.key
     if not (is_exact and is_large(b)):
-        return paired_effects(a.run, b.run, is_exact)
+        return paired_effects(a.run, b.run, is_exact, by)
 
     def make() -> _Effects:
-        found = paired_effects(a.run, b.run, is_exact)
+        if by:
+            found = with_subgroups(effects_of(a, b), a.run, b.run, is_exact, by)
+        else:
+            found = paired_effects(a.run, b.run, is_exact)
         return _Effects(held=found, units=[e.units for e in found.effects + found.endpoints])
 
-    found = kept(b, ["effects", a.key, a.stand_ins], _Effects, make)
+    found = kept(b, ["effects", a.key, a.stand_ins, by], _Effects, make)
     units = iter(found.units)
     restored = {
         name: [own.model_copy(update={"units": next(units)}) for own in getattr(found.held, name)]
@@ -87,3 +93,6 @@ def sum_up(node: Node, version: Version) -> None:
         toplines_of(version)
     if version.branched_from:
         effects_of(version.branched_from, version)
+        for by in version.spec.plan.by:
+            with suppress(SociumError):  # Whoever asks for this one is told why.
+                effects_of(version.branched_from, version, by)

@@ -38,6 +38,7 @@ def results(visit: Visit) -> Page:
         parent = control_for(home, node, None)
         against = control_for(home, node, visit["against"]) if visit["against"] else parent
         is_later = bool(by and against == parent and not visit.waits and is_large(subject.version))
+        is_later = is_later and not (parent and by in subject.version.spec.plan.by)
         is_later = is_later and not subject.has_kept(["results", against, by], state)
         choice = render(
             "choosing.html",

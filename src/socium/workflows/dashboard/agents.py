@@ -10,9 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from socium.behaviors.llm import LlmSpec
-from socium.behaviors.perception import seeing
-from socium.engine.items import Part, Several, parts
+from socium.engine.items import Part, Several, parts, taken
 from socium.engine.run import others_act
 from socium.engine.step import Sight
 from socium.errors import SociumError
@@ -20,6 +18,9 @@ from socium.home.folder import Home
 from socium.population.fields import ID, WEIGHT
 from socium.population.privacy import check_open
 from socium.signals.bundle import Briefing
+from socium.study_state.sights import files
+from socium.study_state.sights.keeping import is_slow_to_replay
+from socium.study_state.sights.words import Sighting, worded
 from socium.study_state.tree import Node, Tree
 from socium.tables.columns import as_text
 from socium.workflows import tracing
@@ -31,6 +32,8 @@ MOST_HELD = 4_000_000
 """Agents times rounds, of a step whose sights stay in memory."""
 _replaying = threading.Lock()  # A large step takes gigabytes.
 _latest = Held[list["Arm"]]()
+Rounds = dict[int, pa.Table]
+"""One agent's row in each."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Arm:
         tracing.check_replicate(self.node.ref, self.version, replicate)
         self._is_large = self.version.panel.skims = self.version.whole_draw.size >= MANY_AGENTS
         self._sights: dict[int, list[Sight]] = {}
-        self._last: dict[tuple[int, int], list[Turn]] = {}
+        self._last: dict[tuple[int, int], list[Sighting]] = {}
 
     def check_stored(self, step: int) -> None:
         tracing.check_step(self.node.ref, self.version, step, self._replicate)
@@ -102,25 +105,42 @@ class Arm:
         place = self._replicate, step, agent
         decisions = tracing.decisions_of(self.version, place, items, MOST_EXCHANGES)
         is_held = step in self._sights or (agent, step) in self._last
-        is_slow = self.version.scenario.interacting and not self.version.scenario._sees_own_state
-        if self._is_large and is_slow and not (waits or is_held):
-            return Moment([], decisions, [], is_whole=False)
         try:
-            with _replaying if self._is_large and not is_held else nullcontext():
-                if (turns := self._last.get((agent, step))) is None:
-                    self._last = {(agent, step): (turns := self._turns(agent, step))}
+            rounds = self.version.panel.rounds(self._replicate, step, agent)
+            if (found := self._kept(agent, step)) is None:
+                is_slow = self._is_large and not is_held
+                if is_slow and not waits and is_slow_to_replay(self.version):
+                    return Moment([], decisions, [], is_whole=False)
+                with _replaying if is_slow else nullcontext():
+                    if (found := self._last.get((agent, step))) is None:
+                        self._last = {(agent, step): (found := self._replayed(agent, step, rounds))}
+            turns = self._turns(agent, step, rounds, found)
         except SociumError as error:
             return Moment([], decisions, [f"What it saw cannot be shown. {error}"])
         return Moment(turns, decisions, ["It had no decision to make."] * (not turns))
 
-    def _turns(self, agent: int, step: int) -> list[Turn]:
-        rounds, turns = self.version.panel.rounds(self._replicate, step, agent), []
-        for sight in self._sights.get(step) or self._replay(step):
-            if agent in sight.seen.ids:
-                if not (row := rounds.get(sight.draws.round)):
+    def _kept(self, agent: int, step: int) -> list[Sighting] | None:
+        try:
+            return files.sightings(self.version, self._replicate, step, agent)
+        except Exception:
+            # A researcher's `describe` may lean on what its `observe` left behind.
+            if self.version.run.own_code:
+                return None
+            raise
+
+    def _replayed(self, agent: int, step: int, rounds: Rounds) -> list[Sighting]:
+        found = []
+        for scenario, seen, _, draws in self._sights.get(step) or self._replay(step):
+            if agent in seen.ids:
+                if not (row := rounds.get(draws.round)):
                     raise others_act(step)
-                turns.append(self._turn(sight, agent, row))
-        return turns
+                own, actions = seen.among(seen.ids == agent), taken(scenario.items(), row)
+                heard = [
+                    m.text for m in (*own.messages, *own.told()) if m.to is None or agent in m.to
+                ]
+                lines = worded(self.version, scenario, own, actions)[0]
+                found.append(Sighting(draws.round, [*lines], heard))
+        return found
 
     def _replay(self, step: int) -> Iterator[Sight]:
         run, self._sights = self.version.run, {}
@@ -130,23 +150,28 @@ class Arm:
         self._sights = {step: (held := list(sights))}
         return iter(held)
 
-    def _turn(self, sight: Sight, agent: int, row: pa.Table) -> Turn:
-        scenario, spec = sight.scenario, self.version.llm or LlmSpec()
-        wording = self.version.wording if self.version.llm else spec.wording(type(scenario))
-        seen, briefing = sight.seen.among(sight.seen.ids == agent), sight.seen.briefing
+    def _turns(
+        self, agent: int, step: int, rounds: Rounds, sightings: list[Sighting]
+    ) -> list[Turn]:
+        if not sightings:
+            return []
+        scenario, turns = self.version.run.simulation.scenario_at(step), []
+        briefing = scenario._for_agents(scenario._briefing)
         if briefing.personal:
             who = self.persona(agent).fields
             briefing = briefing.for_agent({name: as_text(who[name]) for name in briefing.personal})
-        heard = [m.text for m in (*seen.messages, *seen.told()) if m.to is None or agent in m.to]
-        if (left_out := len(heard) - MOST_MESSAGES) > 0:
-            heard = [f"({left_out:,} earlier messages are not shown.)", *heard[left_out:]]
-        did = [
-            (part.question, answer)
-            for part in parts(*scenario.items())
-            if (answer := _answer(part, part.taken(row)))
-        ]
-        lines = list(seeing(scenario, seen, spec, wording, rule=False)[0])
-        return Turn(sight.draws.round, briefing, lines, heard, did)
+        for number, lines, heard in sightings:
+            if not (row := rounds.get(number)):
+                raise others_act(step)
+            if (left_out := len(heard) - MOST_MESSAGES) > 0:
+                heard = [f"({left_out:,} earlier messages are not shown.)", *heard[left_out:]]
+            did = [
+                (part.question, answer)
+                for part in parts(*scenario.items())
+                if (answer := _answer(part, part.taken(row)))
+            ]
+            turns.append(Turn(number, briefing, lines, heard, did))
+        return turns
 
 
 def arms(home: Home, node: Node, replicate: int) -> list[Arm]:
