@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, repeat
 
 import numpy as np
 from pydantic import Field
@@ -15,13 +14,12 @@ from socium.analysis.estimates import (
     over_replicates,
     share_of_people,
 )
+from socium.analysis.group_measures import fare_alike, measured
 from socium.analysis.members import Members, Values
 from socium.analysis.samples import difference_variance, sampled_traces
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups, partitions
 from socium.engine.behavior import Trace
-from socium.engine.glances import Glance, glances
 from socium.engine.measures import Measure, Metrics, endpoints
-from socium.engine.panel import RECORD
 from socium.engine.run import Run
 from socium.engine.state import Mask, subgroup
 from socium.errors import SociumError
@@ -120,29 +118,19 @@ class _Pairing:
         self.sizes: dict[str, int] = {}
         """Like `identical`, it is filled in as the effects are worked out."""
 
-    def _share(self, step: int) -> bool:
-        """Whether both runs read this step from the same files."""
-        return (
-            self.subgroups.must_agree(step)
-            and len({r.panel.path(0, step, RECORD) for r in self.runs}) == 1
-        )
-
 
 class _OverReplicates(_Pairing):
-    """Interacting agents are not independent, so each replicate gives one paired difference.
-
-    It holds one step's rows at a time, and reads none unless there are subgroups.
-    """
+    """Interacting agents are not independent, so each replicate gives one paired difference."""
 
     def effects(self) -> Iterator[Effect]:
         self._series = defaultdict[str, list[list[tuple[Metrics, ...]]]](list)
         ids = self.runs[1].simulation.roster.ids
         self.sizes = {name: int(own(ids).sum()) for name, own in self.subgroups.of(0).items()}
+        differing = set[str]()
         for replicate in range(self.replicates):
-            members = self.subgroups.of(replicate)
-            arms = self._arms(replicate) if members else repeat([], self.steps)
-            steps = [self._measured(replicate, step, members, own) for step, own in enumerate(arms)]
+            steps = measured(self.subgroups, replicate, self.steps, differing)
             for group in steps[0]:
+                self.identical[group] &= group not in differing
                 self._series[group].append([found[group] for found in steps])
         for step in range(self.steps):
             for measure in self.measures:
@@ -160,30 +148,6 @@ class _OverReplicates(_Pairing):
                 effect = _effect(end.name, end.share, self.steps - 1, group, sides, exact)
                 gain = pairing_gain(*np.array(sides, float).T)
                 found.append(effect.model_copy(update={"pairing": gain}))
-        return found
-
-    def _arms(self, replicate: int) -> Iterator[list[Glance]]:
-        """For each step both, or one that stands for both."""
-        apart = [self.runs[: 1 if self._share(step) else 2] for step in range(self.steps)]
-        found = glances(replicate, ((run, step) for step, own in enumerate(apart) for run in own))
-        return ([*islice(found, len(own))] for own in apart)
-
-    def _measured(
-        self,
-        replicate: int,
-        step: int,
-        members: dict[str, Member],
-        arms: list[Glance],
-    ) -> dict[str, tuple[Metrics, ...]]:
-        records = [run.panel.record(replicate, step) for run in self.runs]
-        self.identical[EVERYONE] &= (same := records[0].digest == records[1].digest)
-        found = {EVERYONE: tuple(withholding.stored_metrics(r, replicate, step) for r in self.runs)}
-        scenarios = [run.simulation.scenario_at(step) for run in self.runs[: len(arms)]]
-        for group, member in members.items():
-            some = [subgroup(state, actions, member(state.ids)) for state, actions in arms]
-            self.identical[group] = self.identical[group] and (same or _equal(*some))
-            measured = [withholding.measure(o, *s) for o, s in zip(scenarios, some, strict=True)]
-            found[group] = measured[0], measured[-1]
         return found
 
 
@@ -210,7 +174,11 @@ class _OverPeople(_Pairing):
         )
         for step in range(self.steps):
             before = outcomes(self.runs[0], replicates, step)
-            after = before if self._share(step) else outcomes(self.runs[1], replicates, step)
+            after = (
+                before
+                if self.subgroups.share_files(step)
+                else outcomes(self.runs[1], replicates, step)
+            )
             self._compare_unmeasured(step, members)
             sampled = [sampled_traces(run, replicates, step) for run in self.runs]
             for measure in self.measures:
@@ -270,7 +238,9 @@ class _OverPeople(_Pairing):
         for replicate, own in enumerate(members):
             arms = [run.after(replicate, step) for run in self.runs]
             for group, member in own.items():
-                self.identical[group] &= _equal(*(subgroup(s, a, member(s.ids)) for s, a in arms))
+                self.identical[group] &= fare_alike(
+                    *(subgroup(s, a, member(s.ids)) for s, a in arms)
+                )
 
     def _untouched(self, step: int, group: str) -> bool:
         return self.subgroups.must_agree(step) or (self.subgroups.related and group == NOT_REACHED)
@@ -292,15 +262,6 @@ def _effect(
         difference = change_in_share_of_runs(a, b)._asdict()
     place = {"measure": name, "step": step, "share": share, "group": group}
     return Effect(**place, **levels, **difference, units=int(np.count_nonzero(~np.isnan(b - a))))
-
-
-def _equal(a: Glance, b: Glance) -> bool:
-    pairs = ({"": a[0].ids}, {"": b[0].ids}), (a[0].agents, b[0].agents), (a[1], b[1])
-    return all(x.keys() == y.keys() for x, y in pairs) and all(
-        np.array_equal(x[name], y[name], equal_nan=x[name].dtype.kind == "f")
-        for x, y in pairs
-        for name in x
-    )
 
 
 def _within(

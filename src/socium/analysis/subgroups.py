@@ -13,6 +13,7 @@ import pyarrow as pa
 from socium.analysis.withholding import no_group
 from socium.engine.glances import glance_before
 from socium.engine.groups import fields, reads_state
+from socium.engine.panel import RECORD
 from socium.engine.run import Run
 from socium.engine.state import Mask
 from socium.errors import SociumError, Withheld
@@ -59,6 +60,11 @@ class Subgroups:
     def must_agree(self, step: int) -> bool:
         """Whether the runs could not have differed by then."""
         return self.related and step < self.parting
+
+    def share_files(self, step: int) -> bool:
+        """Whether both runs read this step from the same ones."""
+        paths = {run.panel.path(0, step, RECORD) for run in (self.a, self.b)}
+        return self.must_agree(step) and len(paths) == 1
 
     def of(self, replicate: int) -> dict[str, Member]:
         found = self._all(replicate) if replicate else self._first

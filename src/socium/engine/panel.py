@@ -151,7 +151,8 @@ class Panel:
             return step_files.column_in(data, name, record.state_columns[name], record.labels)
 
         ids = step_files.column_in(data, "agent_id", "int64", {})
-        return State(lazily(record.state_columns, decoded), self.world(replicate, step), ids)
+        world = self._world(replicate, step, step_files.WORLD)
+        return State(lazily(record.state_columns, decoded), lazily(world, world.__getitem__), ids)
 
     def start(self, replicate: int) -> State | None:
         """Before the first step. Only a large run stores it, since its set-up takes a while."""
@@ -160,9 +161,7 @@ class Panel:
         return self._state(replicate, 0, rows, step_files.START_WORLD)
 
     def world(self, replicate: int, step: int, name: step_files.Name = step_files.WORLD) -> Columns:
-        if name not in self.record(replicate, step).files:
-            return {}
-        return dict(np.load(io.BytesIO(self.read(replicate, step, name))))
+        return dict(self._world(replicate, step, name))
 
     def rounds(self, replicate: int, step: int, agent: int | None = None) -> dict[int, pa.Table]:
         """For each round, rows that have the actions of all who acted in it, or of one."""
@@ -221,6 +220,11 @@ class Panel:
         record = self.record(replicate, step)
         agents = step_files.agents_in(rows, record.state_columns, record.labels)
         return State(agents, self.world(replicate, step, world), rows["agent_id"].to_numpy())
+
+    def _world(self, replicate: int, step: int, name: step_files.Name) -> Mapping[str, np.ndarray]:
+        """Each array is unpacked whenever it is read."""
+        has = name in self.record(replicate, step).files
+        return np.load(io.BytesIO(self.read(replicate, step, name))) if has else {}
 
     def _rows(
         self,

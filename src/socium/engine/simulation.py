@@ -64,8 +64,8 @@ class Simulation:
     def network(self, replicate: int) -> Network | None:
         if not isinstance(wanted := getattr(self.params, "network", None), NetworkSpec):
             return None
-        if replicate not in self._network:
+        if (network := self._network.get(replicate)) is None:
             self._network.clear()  # One at a time, so that memory does not grow with replicates.
             draws = Draws(self.seed, replicate, SETUP)
-            self._network[replicate] = connect(wanted, self.roster, draws, self.links)
-        return self._network[replicate]
+            network = self._network[replicate] = connect(wanted, self.roster, draws, self.links)
+        return network
