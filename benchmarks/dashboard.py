@@ -21,6 +21,7 @@ from typing import Any
 
 import httpx2
 import numpy as np
+from custom_speed import WRITTEN
 from dispatch import MODEL, instant_server
 
 from socium.home.folder import Home
@@ -30,7 +31,7 @@ from socium.runner import running
 from socium.study_state import checkpoints, decisions, editing
 from socium.study_state.tree import Tree
 
-WARMING, FEW, MANY, STEPS, TARGET = 100, 1000, 1_000_000, 4, 3
+WARMING, FEW, MANY, STEPS, TARGET = 100, 1000, 1_000_000, 30, 3
 VISITS, AGAIN = 5, 3
 QUESTION = {"id": "fair", "text": "A made-up question?", "options": ["Yes", "No"]}
 STUDIES: dict[str, dict[str, Any]] = {
@@ -48,6 +49,16 @@ STUDIES: dict[str, dict[str, Any]] = {
         "spec": {"population": {}, "scenario": {"kind": "boids"}},
         "branch": {"do": "startle", "share": 0.5},
         "by": "x",
+    },
+    "custom": {
+        "spec": {"population": {}, "scenario": WRITTEN},
+        "branch": {"set": {"beta": 0.1}},
+        "by": "status",
+    },
+    "media": {
+        "spec": {"population": {}, "scenario": {"kind": "media", "core": {"count": 50}}},
+        "branch": {"set": {"ranker": "popular"}},
+        "by": "attitude",
     },
     "survey": {
         "spec": {
@@ -74,6 +85,7 @@ def pages(home: Home, kind: str, size: int) -> dict[str, str]:
     finish(home, editing.create(home, name, spec, "person").ref)
     finish(home, editing.branch(home, name, 2, study["branch"], "person").ref)
     trunk, branch = f"/studies/{name}/v1", f"/studies/{name}/v2"
+    alone = {"Crosstab": f"{trunk}/results?by={study['by']}"} if kind == "survey" else {}
     return {
         "Tree": f"/studies/{name}",
         "Diff": f"/studies/{name}/diff?a=v1&b=v2",
@@ -83,6 +95,7 @@ def pages(home: Home, kind: str, size: int) -> dict[str, str]:
         "Run": branch,
         "Branch against parent": f"{branch}/results",
         "By subgroup": f"{branch}/results?by={study['by']}",
+        **alone,
         "First view": f"{branch}/views",
         "An agent": f"{branch}/agents",
         "Another agent": f"{branch}/agents?agent=77",

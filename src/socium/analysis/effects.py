@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -69,9 +70,12 @@ def paired_effects(a: Run, b: Run, related: bool, by: str | None = None) -> Effe
     return _effects(Subgroups(a, b, related, by))
 
 
-def with_subgroups(plain: Effects, a: Run, b: Run, related: bool, by: str) -> Effects:
-    """What `paired_effects` gives with `by`, from what it gave without."""
-    more = _effects(Subgroups(a, b, related, by, only_levels=True))
+def with_subgroups(plain: Effects, subgroups: Subgroups, each_step: bool = True) -> Effects:
+    """What `paired_effects` gives with `by`, from what it gave without.
+
+    Without `each_step`, the levels get only their endpoints, which may need only the last step.
+    """
+    more = _effects(replace(subgroups, only_levels=True), each_step)
 
     def merged(known: list[Effect], added: list[Effect]) -> list[Effect]:
         together = defaultdict[tuple[int, str], list[Effect]](list)
@@ -80,20 +84,20 @@ def with_subgroups(plain: Effects, a: Run, b: Run, related: bool, by: str) -> Ef
         return [effect for own in together.values() for effect in own]
 
     return Effects(
-        effects=merged(plain.effects, more.effects),
+        effects=merged(plain.effects, more.effects) if each_step else plain.effects,
         endpoints=merged(plain.endpoints, more.endpoints),
         groups=plain.groups + [own for own in more.groups if own.name != EVERYONE],
         interval=plain.interval,
     )
 
 
-def _effects(subgroups: Subgroups) -> Effects:
+def _effects(subgroups: Subgroups, each_step: bool = True) -> Effects:
     a, b = subgroups.a, subgroups.b
     ours = {measure.name for measure in a.simulation.scenario_at(0).measures()}
     if not (measures := [m for m in b.simulation.scenario_at(0).measures() if m.name in ours]):
         raise SociumError("These versions have no measure in common, so nothing to compare.")
     interacting = a.simulation.scenario.interacting or b.simulation.scenario.interacting
-    pairing = (_OverReplicates if interacting else _OverPeople)(subgroups, measures)
+    pairing = (_OverReplicates if interacting else _OverPeople)(subgroups, measures, each_step)
     effects = list(pairing.effects())
     interval = interval_in_words(interacting, pairing.replicates)
     if not subgroups.paired and not interacting:
@@ -109,7 +113,8 @@ def _effects(subgroups: Subgroups) -> Effects:
 
 
 class _Pairing:
-    def __init__(self, subgroups: Subgroups, measures: Sequence[Measure]) -> None:
+    def __init__(self, subgroups: Subgroups, measures: Sequence[Measure], each_step: bool) -> None:
+        self.each_step = each_step
         self.subgroups, self.measures, self.runs = subgroups, measures, (subgroups.a, subgroups.b)
         self.replicates = min(run.simulation.replicates for run in self.runs)
         self.steps = min(run.simulation.steps for run in self.runs)
@@ -126,13 +131,15 @@ class _OverReplicates(_Pairing):
         self._series = defaultdict[str, list[list[tuple[Metrics, ...]]]](list)
         ids = self.runs[1].simulation.roster.ids
         self.sizes = {name: int(own(ids).sum()) for name, own in self.subgroups.of(0).items()}
-        differing = set[str]()
+        needed = (end.first_step(self.steps) for end in endpoints(self.measures))
+        first = 0 if self.each_step else min(needed, default=self.steps - 1)
+        differing, blank = set[str](), dict.fromkeys(measure.name for measure in self.measures)
         for replicate in range(self.replicates):
-            steps = measured(self.subgroups, replicate, self.steps, differing)
+            steps = measured(self.subgroups, replicate, range(first, self.steps), differing)
             for group in steps[0]:
                 self.identical[group] &= group not in differing
-                self._series[group].append([found[group] for found in steps])
-        for step in range(self.steps):
+                self._series[group].append([(blank, blank)] * first + [own[group] for own in steps])
+        for step in range(first, self.steps):
             for measure in self.measures:
                 for group, series in self._series.items():
                     sides = [[side[measure.name] for side in steps[step]] for steps in series]
@@ -172,7 +179,7 @@ class _OverPeople(_Pairing):
             if second is first
             else {name: Members(second, own) for name, own in (everyone | masks).items()}
         )
-        for step in range(self.steps):
+        for step in self._steps():
             before = outcomes(self.runs[0], replicates, step)
             after = (
                 before
@@ -188,6 +195,17 @@ class _OverPeople(_Pairing):
                     y = _within(second, theirs, after[measure.name], masks)
                 for group in ours:
                     yield self._between(measure, step, group, x[group], y[group], traces)
+
+    def _steps(self) -> Iterator[int]:
+        """For endpoints the last, and others while they may still tell a group's runs apart."""
+        if self.each_step:
+            yield from range(self.steps)
+            return
+        yield self.steps - 1
+        for step in reversed(range(self.steps - 1)):
+            is_open = any(self.identical[group] for group in self.sizes)
+            if is_open and not self.subgroups.share_files(step):
+                yield step
 
     def _between(
         self,

@@ -1,4 +1,4 @@
-"""Each group's measures in two runs of interacting agents, at every step of a replicate."""
+"""Each group's measures in two runs of interacting agents, step by step."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -17,36 +17,42 @@ ByGroup = dict[str, tuple[Metrics, ...]]
 
 
 def measured(
-    subgroups: Subgroups, replicate: int, steps: int, differing: set[str]
+    subgroups: Subgroups, replicate: int, steps: range, differing: set[str]
 ) -> list[ByGroup]:
-    """It adds to `differing` the groups in which some agent fares differently.
+    """For `steps`, which go on to the end. It adds to `differing` the groups in which some agent
+    fares differently at any step, which may be an earlier one.
 
     It holds a few steps' rows at a time, and reads none unless there are subgroups.
     """
     runs, members = (subgroups.a, subgroups.b), subgroups.of(replicate)
 
-    def at(step: int) -> ByGroup:
-        if not (same := len({run.panel.record(replicate, step).digest for run in runs}) == 1):
-            differing.add(EVERYONE)
-        found = {EVERYONE: tuple(withholding.stored_metrics(r, replicate, step) for r in runs)}
-        if not members:
-            return found
-        apart = runs[: 1 if subgroups.share_files(step) else 2]
-        arms = [Glances(run, replicate, step) for run in apart]
-        sides = [_of_groups(arm, members) for arm in arms]
-        if not same and (alike := [group for group in members if group not in differing]):
-            looks = [arm.look() for arm in arms]
+    def compare(step: int, arms: list[Glances]) -> None:
+        if len({run.panel.record(replicate, step).digest for run in runs}) == 1:
+            return
+        differing.add(EVERYONE)
+        if alike := [group for group in members if group not in differing]:
+            looks = [arm.look() for arm in arms or (Glances(run, replicate, step) for run in runs)]
             for group in alike:
                 if not fare_alike(*(subgroup(s, a, members[group](s.ids)) for s, a in looks)):
                     differing.add(group)
-        return found | {group: (sides[0][group], sides[-1][group]) for group in members}
+
+    def at(step: int) -> ByGroup:
+        apart = runs[: 1 if subgroups.share_files(step) else 2] if members else ()
+        compare(step, arms := [Glances(run, replicate, step) for run in apart])
+        sides = [_of_groups(arm, members) for arm in arms]
+        everyone = tuple(withholding.stored_metrics(run, replicate, step) for run in runs)
+        return {EVERYONE: everyone} | {own: (sides[0][own], sides[-1][own]) for own in members}
 
     is_large = members and len(subgroups.b.simulation.roster) >= THREADED_FROM
-    if not is_large or any(run.own_code for run in runs):
-        return [*map(at, range(steps))]
-    # Hashing, decoding and arithmetic all free the interpreter.
-    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as threads:
-        return [*threads.map(at, range(steps))]
+    if is_large and steps[1:] and not any(run.own_code for run in runs):
+        # Hashing, decoding and arithmetic all free the interpreter.
+        with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as threads:
+            found = [*threads.map(at, steps)]
+    else:
+        found = [*map(at, steps)]
+    for step in reversed(range(steps.start)):
+        compare(step, [])
+    return found
 
 
 def _of_groups(arm: Glances, members: dict[str, Member]) -> dict[str, Metrics]:

@@ -68,6 +68,10 @@ class Endpoint:
     def share(self) -> bool:
         return self.measure.share and self.over not in ("peak step", "burstiness")
 
+    def first_step(self, steps: int) -> int:
+        """It reads none before this."""
+        return {"last": steps - 1, "settled": steps // 2}.get(self.over, 0)
+
     def of(self, steps: Sequence[Metrics]) -> float:
         """NaN if it is undefined."""
         series = np.array([metrics[self.measure.name] for metrics in steps], float)

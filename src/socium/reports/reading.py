@@ -82,12 +82,16 @@ def read(
     against: str | None,
     by: str | None,
     validation: Mapping[str, Any] | None = None,
+    each_step: bool = True,
 ) -> Reading:
-    """`validation` has keys in place of those of the version's own, or is {} for none."""
+    """`validation` has keys in place of those of the version's own, or is {} for none.
+
+    A page needs no `each_step`, since it gives subgroups' endpoints alone.
+    """
     node, version = finished(home, ref)
     every = version.run.simulation.scenario_at(0).measures()
     own, control = results(home, node.ref), control_for(home, node, against)
-    comparison = compare(home, control, node.ref, by) if control else None
+    comparison = compare(home, control, node.ref, by, each_step) if control else None
     shared = {point.measure for point in (comparison.effects if comparison else own.points)}
     known = [measure for measure in every if measure.name in shared]
     measures = [measure for measure in known if measure.headline] or known

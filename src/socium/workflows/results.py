@@ -100,7 +100,10 @@ def results(home: Home, ref: str) -> Results:
     )
 
 
-def compare(home: Home, first: str, second: str, by: str | None = None) -> Comparison:
+def compare(
+    home: Home, first: str, second: str, by: str | None = None, each_step: bool = True
+) -> Comparison:
+    """Without `each_step`, the levels of `by` may have only their endpoints."""
     node_a, a = finished(home, first)
     node_b, b = finished(home, Tree(home).beside(node_a, second).ref)
     exact = a.trunk.key == b.trunk.key
@@ -127,7 +130,7 @@ def compare(home: Home, first: str, second: str, by: str | None = None) -> Compa
     if (a.spec.run.steps, a.spec.run.replicates) != (b.spec.run.steps, b.spec.run.replicates):
         warnings.append("Only the steps and replicates that both versions have are compared.")
     return Comparison(
-        **dict(effects_of(a, b, by)),
+        **dict(effects_of(a, b, by, each_step)),
         a=node_a.ref,
         b=node_b.ref,
         a_called=node_a.called,

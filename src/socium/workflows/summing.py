@@ -6,6 +6,7 @@ from socium.analysis.crosstabs import Cell, crosstab
 from socium.analysis.effects import Effects, paired_effects, with_subgroups
 from socium.analysis.estimates import Trajectories, trajectories
 from socium.analysis.replies import Steadiness, steadiness
+from socium.analysis.subgroups import Subgroups
 from socium.errors import SociumError
 from socium.schema import Record
 from socium.study_state.accounts import deciders_in_words, design_in_words
@@ -55,19 +56,21 @@ def toplines_of(version: Version) -> list[Cell]:
     return kept_if_large(version, "last step", _Toplines, make).held
 
 
-def effects_of(a: Version, b: Version, by: str | None = None) -> Effects:
+def effects_of(a: Version, b: Version, by: str | None = None, each_step: bool = True) -> Effects:
+    """Without `each_step`, a large run's levels of `by` may have only their endpoints."""
+    each_step = each_step or not by or by in b.spec.plan.by
     is_exact = a.trunk.key == b.trunk.key
     if not (is_exact and is_large(b)):
         return paired_effects(a.run, b.run, is_exact, by)
 
     def make() -> _Effects:
         if by:
-            found = with_subgroups(effects_of(a, b), a.run, b.run, is_exact, by)
+            found = with_subgroups(effects_of(a, b), Subgroups(a.run, b.run, True, by), each_step)
         else:
             found = paired_effects(a.run, b.run, is_exact)
         return _Effects(held=found, units=[e.units for e in found.effects + found.endpoints])
 
-    found = kept(b, ["effects", a.key, a.stand_ins, by], _Effects, make)
+    found = kept(b, ["effects", a.key, a.stand_ins, by, each_step], _Effects, make)
     units = iter(found.units)
     restored = {
         name: [own.model_copy(update={"units": next(units)}) for own in getattr(found.held, name)]

@@ -59,7 +59,7 @@ def results(visit: Visit) -> Page:
 
 
 def _of(subject: Subject, against: str | None, by: str | None) -> str:
-    found = reading.read(subject.home, subject.ref, against, by)
+    found = reading.read(subject.home, subject.ref, against, by, each_step=False)
     return _shown(Paper("", "", VersionReport(subject.home, found, by).opening()))
 
 
