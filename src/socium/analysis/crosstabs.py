@@ -81,8 +81,10 @@ def crosstab(
             if field and first is None:
                 first, first_shared, is_sure = values, shared, mean.low is not None
             elif first is not None:
-                gaps, lowest = paired_gaps(first, values, weights), -1 if measure.share else None
-                gap = share_of_people(gaps, weights, people, lowest, shared=shared + first_shared)
+                either = np.flatnonzero(known | ~np.isnan(first))
+                theirs, who, lowest = weights[either], people[either], -1 if measure.share else None
+                gaps = paired_gaps(first[either], values[either], theirs)
+                gap = share_of_people(gaps, theirs, who, lowest, shared=shared + first_shared)
                 gap = gap if is_sure and mean.low is not None else Mean(gap.value)
             cells.append(
                 Cell(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from pydantic import Field
@@ -15,14 +16,14 @@ from socium.analysis.estimates import (
     over_replicates,
     share_of_people,
 )
-from socium.analysis.group_measures import fare_alike, measured
+from socium.analysis.group_measures import differ, measured, unlike
 from socium.analysis.members import Members, Values
 from socium.analysis.samples import difference_variance, sampled_traces
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups, partitions
 from socium.engine.behavior import Trace
 from socium.engine.measures import Measure, Metrics, endpoints
 from socium.engine.run import Run
-from socium.engine.state import Mask, subgroup
+from socium.engine.state import Mask
 from socium.errors import SociumError
 from socium.population.roster import Roster
 from socium.schema import Record
@@ -179,7 +180,9 @@ class _OverPeople(_Pairing):
             if second is first
             else {name: Members(second, own) for name, own in (everyone | masks).items()}
         )
-        for step in self._steps():
+        # What a restricted pool withholds is settled step by step.
+        is_brief = not (self.each_step or first.min_cell)
+        for step in range((self.steps - 1) * is_brief, self.steps):
             before = outcomes(self.runs[0], replicates, step)
             after = (
                 before
@@ -195,17 +198,24 @@ class _OverPeople(_Pairing):
                     y = _within(second, theirs, after[measure.name], masks)
                 for group in ours:
                     yield self._between(measure, step, group, x[group], y[group], traces)
+        if is_brief:
+            self._compare_earlier(masks)
 
-    def _steps(self) -> Iterator[int]:
-        """For endpoints the last, and others while they may still tell a group's runs apart."""
-        if self.each_step:
-            yield from range(self.steps)
-            return
-        yield self.steps - 1
+    def _compare_earlier(self, masks: dict[str, list[Mask]]) -> None:
+        """Groups that end alike may have differed on the way."""
         for step in reversed(range(self.steps - 1)):
-            is_open = any(self.identical[group] for group in self.sizes)
-            if is_open and not self.subgroups.share_files(step):
-                yield step
+            alike = [group for group in masks if self.identical[group]]
+            if not alike or self.subgroups.share_files(step):
+                return
+            before, after = (outcomes(run, self.replicates, step) for run in self.runs)
+            for replicate in range(self.replicates):
+                each = (
+                    differ(before[m.name][replicate], after[m.name][replicate])
+                    for m in self.measures
+                )
+                places = np.flatnonzero(reduce(np.logical_or, each))
+                for group in alike:
+                    self.identical[group] &= not masks[group][replicate][places].any()
 
     def _between(
         self,
@@ -254,11 +264,8 @@ class _OverPeople(_Pairing):
         if not (self.subgroups.paired and self.runs[0].simulation.roster.min_cell):
             return
         for replicate, own in enumerate(members):
-            arms = [run.after(replicate, step) for run in self.runs]
-            for group, member in own.items():
-                self.identical[group] &= fare_alike(
-                    *(subgroup(s, a, member(s.ids)) for s, a in arms)
-                )
+            for group in unlike(own, *(run.after(replicate, step) for run in self.runs)):
+                self.identical[group] = False
 
     def _untouched(self, step: int, group: str) -> bool:
         return self.subgroups.must_agree(step) or (self.subgroups.related and group == NOT_REACHED)

@@ -2,15 +2,18 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from socium.analysis import withholding
 from socium.analysis.subgroups import EVERYONE, Member, Subgroups
-from socium.engine.glances import Glances
-from socium.engine.items import Actions
+from socium.engine.glances import Glance, glance
 from socium.engine.measures import Metrics
-from socium.engine.state import State, subgroup
+from socium.engine.scenario import Scenario
+from socium.engine.state import Mask, Selection, subgroup
+from socium.tables.columns import Codes
 
 THREADED_FROM, MOST_THREADS = 100_000, 4
 ByGroup = dict[str, tuple[Metrics, ...]]
@@ -25,21 +28,20 @@ def measured(
     It holds a few steps' rows at a time, and reads none unless there are subgroups.
     """
     runs, members = (subgroups.a, subgroups.b), subgroups.of(replicate)
+    groups = _Groups(members)
 
-    def compare(step: int, arms: list[Glances]) -> None:
+    def compare(step: int, arms: list[Glance]) -> None:
         if len({run.panel.record(replicate, step).digest for run in runs}) == 1:
             return
         differing.add(EVERYONE)
-        if alike := [group for group in members if group not in differing]:
-            looks = [arm.look() for arm in arms or (Glances(run, replicate, step) for run in runs)]
-            for group in alike:
-                if not fare_alike(*(subgroup(s, a, members[group](s.ids)) for s, a in looks)):
-                    differing.add(group)
+        if alike := {group: own for group, own in members.items() if group not in differing}:
+            differing.update(unlike(alike, *arms or (glance(r, replicate, step) for r in runs)))
 
     def at(step: int) -> ByGroup:
         apart = runs[: 1 if subgroups.share_files(step) else 2] if members else ()
-        compare(step, arms := [Glances(run, replicate, step) for run in apart])
-        sides = [_of_groups(arm, members) for arm in arms]
+        compare(step, arms := [glance(run, replicate, step) for run in apart])
+        # Each arm's columns are let go once it is measured.
+        sides = [groups.measure(r.simulation.scenario_at(step), arms.pop(0)) for r in apart]
         everyone = tuple(withholding.stored_metrics(run, replicate, step) for run in runs)
         return {EVERYONE: everyone} | {own: (sides[0][own], sides[-1][own]) for own in members}
 
@@ -55,19 +57,47 @@ def measured(
     return found
 
 
-def _of_groups(arm: Glances, members: dict[str, Member]) -> dict[str, Metrics]:
-    state, actions = arm.look()
-    return {
-        group: withholding.measure(arm.scenario, *subgroup(state, actions, member(state.ids)))
-        for group, member in members.items()
-    }
+def unlike(members: dict[str, Member], a: Glance, b: Glance) -> set[str]:
+    """The groups in which some agent fares differently. It stops reading once that is all."""
+    (first, second), columns = (a[0], b[0]), ((a[0].agents, b[0].agents), (a[1], b[1]))
+    if any(x.keys() != y.keys() for x, y in columns):
+        return set(members)
+    if not np.array_equal(first.ids, second.ids):  # Some came or went, so rows do not line up.
+        some = {
+            g: [subgroup(*arm, own(arm[0].ids)) for arm in (a, b)] for g, own in members.items()
+        }
+        return {
+            group
+            for group, (x, y) in some.items()
+            if not np.array_equal(x[0].ids, y[0].ids) or unlike({group: members[group]}, x, y)
+        }
+    found = set[str]()
+    for changed in (differ(x[name], y[name]) for x, y in columns for name in x):
+        ids = first.ids[changed]
+        found |= {g for g, member in members.items() if g not in found and member(ids).any()}
+        if len(found) == len(members):
+            break
+    return found
 
 
-def fare_alike(a: tuple[State, Actions], b: tuple[State, Actions]) -> bool:
-    """It reads no column after the first that differs."""
-    pairs = ({"": a[0].ids}, {"": b[0].ids}), (a[0].agents, b[0].agents), (a[1], b[1])
-    return all(x.keys() == y.keys() for x, y in pairs) and all(
-        np.array_equal(x[name], y[name], equal_nan=x[name].dtype.kind == "f")
-        for x, y in pairs
-        for name in x
-    )
+def differ(x: NDArray[Any], y: NDArray[Any]) -> Mask:
+    """For each agent. Two missing values are alike."""
+    if x.shape != y.shape:
+        return np.ones(len(x), bool)
+    found: Mask = (x != y) & ((x == x) | (y == y)) if x.dtype.kind == "f" else x != y
+    return np.asarray(found.any(axis=1)) if found.ndim > 1 else found
+
+
+class _Groups:
+    """Where each one's agents are. That is found again only if agents have come or gone."""
+
+    def __init__(self, members: dict[str, Member]) -> None:
+        self._members = members
+        self._latest: tuple[Codes, dict[str, Selection]] | None = None
+
+    def measure(self, scenario: Scenario[Any], arm: Glance) -> dict[str, Metrics]:
+        ids, latest = arm[0].ids, self._latest
+        if not (latest and np.array_equal(latest[0], ids)):
+            found = {group: Selection(ids, member(ids)) for group, member in self._members.items()}
+            latest = self._latest = ids, found
+        return {g: withholding.measure(scenario, *own.of(*arm)) for g, own in latest[1].items()}

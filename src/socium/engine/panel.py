@@ -25,7 +25,15 @@ from socium.home.sealed import read_sealed, sealed
 from socium.llm.requests import STATUSES
 from socium.schema import Record
 from socium.tables.columns import codes_in
-from socium.tables.parquet import Data, buffered, from_parquet, opened, rows_on_disk, rows_with
+from socium.tables.parquet import (
+    Data,
+    buffered,
+    column_bytes,
+    from_parquet,
+    opened,
+    rows_on_disk,
+    rows_with,
+)
 
 RESERVED_COLUMNS = ("replicate", "step", "round", "agent_id", "source")
 RECORD = "step.json"
@@ -74,6 +82,7 @@ class Panel:
         self.fork = fork
         self.skims = False
         """Whether one agent's rows may be read alone, without checking the whole file's hash."""
+        self._latest_ids: tuple[bytes, np.ndarray] | None = None
 
     def next_step(self, replicate: int) -> int:
         stored = self.own_steps(replicate)
@@ -143,22 +152,37 @@ class Panel:
         rows = self.state_rows(replicate, step) if rows is None else rows
         return self._state(replicate, step, rows, step_files.WORLD)
 
-    def lazy_state(self, replicate: int, step: int, data: Data) -> State:
-        """The same from `open_rows`, of which a column is decoded only if it is read."""
+    def lazy_state(
+        self, replicate: int, step: int, data: pa.OSFile, world: step_files.Name = step_files.WORLD
+    ) -> State:
+        """The same from what `open` gave, of which a column is decoded only if it is read."""
         record = self.record(replicate, step)
 
         def decoded(name: str) -> np.ndarray:
             return step_files.column_in(data, name, record.state_columns[name], record.labels)
 
-        ids = step_files.column_in(data, "agent_id", "int64", {})
-        world = self._world(replicate, step, step_files.WORLD)
-        return State(lazily(record.state_columns, decoded), lazily(world, world.__getitem__), ids)
+        stored, latest = column_bytes(data, "agent_id"), self._latest_ids
+        if not (latest and latest[0] == stored):
+            latest = self._latest_ids = stored, step_files.column_in(data, "agent_id", "int64", {})
+        arrays = self._world(replicate, step, world)
+        return State(
+            lazily(record.state_columns, decoded), lazily(arrays, arrays.__getitem__), latest[1]
+        )
 
     def start(self, replicate: int) -> State | None:
         """Before the first step. Only a large run stores it, since its set-up takes a while."""
         if (rows := self.table(replicate, 0, step_files.START)) is None:
             return None
         return self._state(replicate, 0, rows, step_files.START_WORLD)
+
+    def lazy_before(self, replicate: int, step: int) -> State | None:
+        """Before a step. None for the first, unless the start is stored."""
+        if step:
+            return self.lazy_state(replicate, step - 1, self.open(replicate, step - 1))
+        if step_files.START not in self.record(replicate, 0).files:
+            return None
+        data = self.open(replicate, 0, step_files.START)
+        return self.lazy_state(replicate, 0, data, step_files.START_WORLD)
 
     def world(self, replicate: int, step: int, name: step_files.Name = step_files.WORLD) -> Columns:
         return dict(self._world(replicate, step, name))
@@ -208,9 +232,11 @@ class Panel:
     def file(self, replicate: int, step: int, name: step_files.Name) -> Data:
         return read_verified(*self._stored(replicate, step, name), buffered)
 
-    def open_rows(self, replicate: int, step: int) -> Data:
+    def open(
+        self, replicate: int, step: int, name: step_files.Name = step_files.PANEL
+    ) -> pa.OSFile:
         """For reading a few columns."""
-        return opened(*self._stored(replicate, step, step_files.PANEL))
+        return opened(*self._stored(replicate, step, name))
 
     def _stored(self, replicate: int, step: int, name: step_files.Name) -> tuple[Path, str]:
         sha256 = self.record(replicate, step).files[name]

@@ -88,7 +88,10 @@ class Run:
         return replace(self, reads_start=True).course(replicate, step).look(_Replay(self.panel))
 
     def state_before(self, replicate: int, step: int) -> State:
-        if step:
+        reads_little = self.reads_start and self.simulation.scenario._sees_own_state
+        if reads_little and not self.own_code and (lazy := self.panel.lazy_before(replicate, step)):
+            stored = lazy
+        elif step:
             stored = self.panel.state(replicate, step - 1)
         elif self.reads_start and (start := self.panel.start(replicate)):
             stored = start

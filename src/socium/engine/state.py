@@ -49,9 +49,7 @@ class State:
         return replace(self, world=self.world | {n: np.asarray(a) for n, a in arrays.items()})
 
     def among(self, chosen: Mask) -> "State":
-        return self._at(np.flatnonzero(chosen))  # Several times as quick, for each column.
-
-    def _at(self, places: Codes) -> "State":
+        places = np.flatnonzero(chosen)  # Several times as quick as the mask, for each column.
         return replace(self, agents=rows_of(self.agents, places), ids=self.ids.take(places))
 
     def survivors(self) -> "State":
@@ -86,14 +84,27 @@ class State:
         return self.network.totals(values, self.ids)
 
 
+class Selection:
+    """Some of the agents of any state that has these ids."""
+
+    def __init__(self, ids: Codes, chosen: Mask) -> None:
+        self._chosen, self._places = chosen, np.flatnonzero(chosen)
+        self._ids = _fixed(ids.take(self._places))
+
+    def of(self, state: State, actions: Columns) -> tuple[State, Columns]:
+        """What a measure of them is worked out from."""
+        part_of = state, actions, self._chosen
+        if state.part_of:
+            whole, everyones, within = state.part_of
+            (members := np.zeros(len(whole), bool))[within] = self._chosen
+            part_of = whole, everyones, members
+        agents = rows_of(state.agents, self._places)
+        some = replace(state, agents=agents, ids=self._ids, part_of=part_of)
+        return some, rows_of(actions, self._places)
+
+
 def subgroup(state: State, actions: Columns, chosen: Mask) -> tuple[State, Columns]:
-    """What a measure of some of the agents is worked out from."""
-    places, part_of = np.flatnonzero(chosen), (state, actions, chosen)
-    if state.part_of:
-        whole, everyones, within = state.part_of
-        (members := np.zeros(len(whole), bool))[within] = chosen
-        part_of = whole, everyones, members
-    return replace(state._at(places), part_of=part_of), rows_of(actions, places)
+    return Selection(state.ids, chosen).of(state, actions)
 
 
 def followed_by(before: State, after: Any, source: str) -> State:

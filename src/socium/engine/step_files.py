@@ -83,11 +83,12 @@ def agents_in(
 
 
 def column_in(data: Data, name: str, kind: str, labels: Mapping[str, Sequence[str]]) -> np.ndarray:
-    """One of those columns. Group by group, it takes no memory but the array's own."""
+    """One of those columns. A few groups at a time, it takes little memory but the array's."""
     file, start = parquet_file(data), 0
     values = np.empty(file.metadata.num_rows, kind)
-    for group in range(file.num_row_groups):
-        rows = file.read_row_group(group, [name], use_threads=False)
+    groups = range(file.num_row_groups)
+    for first in groups[::4]:
+        rows = file.read_row_groups(groups[first : first + 4], [name], use_threads=False)
         values[start : (start := start + len(rows))] = agents_in(rows, {name: kind}, labels)[name]
     values.flags.writeable = False
     return values

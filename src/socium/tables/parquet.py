@@ -25,7 +25,8 @@ def to_parquet(table: pa.Table, row_group_size: int = 2**17, **options: Any) -> 
 
 def from_parquet(data: Data, only: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
     """`coded` names text columns with few values, which are quicker to read as categories."""
-    return _whole(parquet_file(data, read_dictionary=coded).read(only))
+    is_one = only is not None and len(only) == 1
+    return _whole(parquet_file(data, read_dictionary=coded).read(only, use_threads=not is_one))
 
 
 def rows_with(data: Data, key: str, value: int, coded: Sequence[str] = ()) -> pa.Table:
@@ -38,7 +39,9 @@ def rows_on_disk(
 ) -> pa.Table:
     """The same for some values, without reading the whole file. Pages are held to checksums."""
     try:
-        with pq.ParquetFile(path, read_dictionary=coded, page_checksum_verification=True) as file:
+        with pq.ParquetFile(
+            path, read_dictionary=coded, pre_buffer=False, page_checksum_verification=True
+        ) as file:
             return _rows_with(file, key, values)
     except (OSError, ValueError, pa.ArrowException) as error:
         raise _damaged(path) from error
@@ -64,6 +67,16 @@ def parquet_file(data: Data, **options: Any) -> pq.ParquetFile:
         memoryview(copy).cast("B")[:] = data
         data = copy
     return pq.ParquetFile(pa.BufferReader(data), **options)
+
+
+def column_bytes(file: pa.OSFile, name: str) -> bytes:
+    """As stored, so that two files are known to share a column without decoding it."""
+    metadata = parquet_file(file).metadata
+    place, groups = metadata.schema.names.index(name), range(metadata.num_row_groups)
+    return b"".join(
+        file.read_at(own.total_compressed_size, own.dictionary_page_offset or own.data_page_offset)
+        for own in (metadata.row_group(group).column(place) for group in groups)
+    )
 
 
 def buffered(path: Path) -> pa.Buffer:

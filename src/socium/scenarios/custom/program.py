@@ -1,5 +1,6 @@
 """A model compiled for its agents and signals, each expression when it is first needed."""
 
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -62,6 +63,7 @@ class Program:
         self._terms: dict[Slot, Term | SociumError] = {}
         self._fields: dict[tuple[str, str], Term] = {}
         self._open: list[Slot] = []
+        self._compiling = threading.RLock()
 
     def check(self, slots: Iterable[Slot]) -> None:
         """Reports several mistakes at once."""
@@ -77,6 +79,10 @@ class Program:
             raise SociumError("\n".join([*mistakes][:MISTAKES_SHOWN]))
 
     def term(self, slot: Slot, depth: int = 0) -> Term:
+        with self._compiling:  # Threads share a program, and one's open slot is no ring to another.
+            return self._term(slot, depth)
+
+    def _term(self, slot: Slot, depth: int) -> Term:
         if slot in self._open:
             ring = [own.place.rpartition(".")[2] for own in self._open[self._open.index(slot) :]]
             raise SociumError(

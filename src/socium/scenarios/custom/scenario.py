@@ -37,6 +37,7 @@ class Custom(Scenario[CustomParams]):
     _programs: ClassVar["WeakKeyDictionary[Roster, dict[outside.Offered, Program]]"]
     _opening: Frame | None = None
     """Kept so that the rule and the updates work out nothing twice."""
+    _each: tuple[State, Actions, dict[str, Any]] | None = None
 
     @cached_property
     def program(self) -> Program:
@@ -103,17 +104,20 @@ class Custom(Scenario[CustomParams]):
         frame = self._frame(
             whole, Draws(0, 0, 0), actions=everyones, subgroup=chosen, has_ended=True
         )
-        found = {}
+        found, places = {}, None if chosen is None else np.flatnonzero(chosen)
         for name, (slot, where) in self.outline.tallies.items():
             counted: Any = self.program.value(where, frame) if where else np.True_
-            own = frame
-            if np.ndim(counted) and self.program.term(slot).level is Level.WORLD:
-                own = replace(frame, subgroup=counted if chosen is None else counted & chosen)
-                counted = np.True_
-            elif self.program.term(slot).level is Level.AGENT:
-                own = replace(frame, subgroup=None)
-            values = np.where(counted, self.program.value(slot, own), np.nan)
-            found[name] = values[chosen] if values.ndim and chosen is not None else values
+            if (level := self.program.term(slot).level) is Level.AGENT:
+                values = self._of_each(name, slot, frame)
+            elif np.ndim(counted) and level is Level.WORLD:
+                among = counted if chosen is None else counted & chosen
+                counted, values = np.True_, self.program.value(slot, replace(frame, subgroup=among))
+            else:
+                values = self.program.value(slot, frame)
+            if places is not None:
+                counted, values = (v.take(places) if np.ndim(v) else v for v in (counted, values))
+            is_each = np.ndim(values) and not where
+            found[name] = values if is_each else np.where(counted, values, np.nan)
         return found
 
     def change(self, state: State, chosen: Mask, draws: Draws, /, **values: str) -> State:
@@ -140,6 +144,19 @@ class Custom(Scenario[CustomParams]):
         frame = self._frame(state, draws, actions=actions, opening=self._opening, has_ended=True)
         gains = np.broadcast_to(self.program.value(self.outline.reward, frame), len(state))
         return np.where(np.isfinite(gains), gains, 0)
+
+    def _of_each(self, name: str, slot: Slot, frame: Frame) -> Any:
+        """A measure's value for each agent, which all subgroups of one state share."""
+        # Truth values are quicker than 0 and 1 to pick from and to average, and give the same mean.
+        if self.program.term(plain := replace(slot, kind=None)).kind == "yes_no":
+            slot = plain
+        if frame.subgroup is None:
+            return self.program.value(slot, frame)
+        if not (self._each and self._each[0] is frame.state and self._each[1] is frame.actions):
+            self._each = frame.state, frame.actions, {}
+        if name not in (known := self._each[2]):
+            known[name] = self.program.value(slot, replace(frame, subgroup=None))
+        return known[name]
 
     def _seen(self, name: str, slot: Slot, frame: Frame) -> Any:
         if self.outline.sections.get(name) != "observes":
