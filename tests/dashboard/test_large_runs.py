@@ -33,7 +33,8 @@ def has_gap(page):
 @pytest.fixture
 def rumour(home, monkeypatch):
     lower_sizes(monkeypatch)
-    editing.create(home, "study", town(scenario={"kind": "sir", "spreaders": 200}), "person")
+    spec = town(scenario={"kind": "sir", "spreaders": 200}, plan={"by": ["spread"]})
+    editing.create(home, "study", spec, "person")
     change = {"do": "immunise", "to": {"status": "susceptible"}, "share": 0.5}
     editing.branch(home, "study", 1, change, "person")
     for ref in ("study@v1", "study@v2"):
@@ -43,10 +44,12 @@ def rumour(home, monkeypatch):
 
 def test_no_page_waits_for_a_pass_over_the_agents(rumour, visitor, monkeypatch):
     monkeypatch.setattr(Panel, "file", None)
+    monkeypatch.setattr(Panel, "open", None)
     monkeypatch.setattr(Simulation, "setup", None)
     for tab, said in {
         "results": "The effect",
         "results?by=status": "Working out the subgroups by status",
+        "results?by=spread": "spread: true",
         "views": "Colours show status",
         "agents?agent=7": "Replaying this step",
         "design": "apply immunise",

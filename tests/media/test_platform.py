@@ -16,6 +16,7 @@ from socium.population.roster import Roster
 from socium.scenarios.media.posts import posts_in
 from socium.scenarios.media.scenario import Media
 from socium.study_state import checkpoints, editing
+from socium.workflows.dashboard.agents import Arm
 from socium.workflows.lives.talking import Talk, talk
 from socium.workflows.results import results
 from socium.workflows.tables import parts_of
@@ -177,6 +178,9 @@ def test_by_interest_a_models_user_is_shown_what_is_near_in_meaning(home, server
     version = run_new(home, spec)
     firsts = [posts(version)[int(row["feed"].split()[0])]["text"] for row in core_rows(version, 0)]
     assert firsts == [*others, *themes]
+    for agent, first in enumerate(firsts):
+        [turn] = Arm(home, "study", 0).moment(agent, 0).turns
+        assert first in next(line for line in turn.seen if line.startswith("Post 1."))
     assert [step.digest() for step in version.run.replay(0)] == digests(version)
 
 

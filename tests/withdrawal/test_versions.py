@@ -12,6 +12,7 @@ from socium.population.importing import import_file
 from socium.population.restricting import restrict_pool
 from socium.reports.report import write_report
 from socium.study_state import checkpoints, decisions, editing, runs
+from socium.study_state.sights import keeping
 from socium.study_state.tree import Tree
 from socium.workflows import audit, cleaning, history
 from socium.workflows.archives.packing import pack
@@ -238,14 +239,18 @@ def test_words_that_spread_between_agents_are_followed(home, write, parrot, pane
 
 
 @slow
-def test_a_large_runs_stored_start_is_erased_and_redacted(home, write, parrot, panel, monkeypatch):
+def test_a_large_runs_start_and_sights_are_erased_and_redacted(
+    home, write, parrot, panel, monkeypatch
+):
     monkeypatch.setattr(step_files, "LARGE_START", COUNT)
+    monkeypatch.setattr(keeping, "FROM_AGENTS", COUNT)
     parrot.says = lambda prompt, seed: "Good morning."
     code = GOSSIP.replace('[""] * self.size', 'self.persona("bio", draws.ids).tolist()')
     approve(home, file := str(write("gossip.py", code)))
     run_new(home, study(persona=["town"]) | {"scenario": {"kind": "python", "file": file}})
     found = places_with(home.path, *words(LEAVER))
     assert {"start.npz", "start.parquet"} <= {Path(own).name for own in found}
+    assert any("sights" in Path(own).parts for own in found)
     (out := home.path.with_name("out")).mkdir()
     Path(pack(home, "study", public=True).path).rename(out / "public.zip")
     assert places_with(out, word("bio", STAYER)) == set()

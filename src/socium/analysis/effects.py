@@ -264,8 +264,9 @@ class _OverPeople(_Pairing):
         if not (self.subgroups.paired and self.runs[0].simulation.roster.min_cell):
             return
         for replicate, own in enumerate(members):
-            for group in unlike(own, *(run.after(replicate, step) for run in self.runs)):
-                self.identical[group] = False
+            differing = unlike(own, *(run.after(replicate, step) for run in self.runs))
+            for group in own:
+                self.identical[group] &= group not in differing
 
     def _untouched(self, step: int, group: str) -> bool:
         return self.subgroups.must_agree(step) or (self.subgroups.related and group == NOT_REACHED)

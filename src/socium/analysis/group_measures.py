@@ -22,10 +22,9 @@ ByGroup = dict[str, tuple[Metrics, ...]]
 def measured(
     subgroups: Subgroups, replicate: int, steps: range, differing: set[str]
 ) -> list[ByGroup]:
-    """For `steps`, which go on to the end. It adds to `differing` the groups in which some agent
-    fares differently at any step, which may be an earlier one.
+    """For a run's last `steps`. It reads no rows unless there are subgroups.
 
-    It holds a few steps' rows at a time, and reads none unless there are subgroups.
+    It adds to `differing` the groups in which some agent fares differently, even before those.
     """
     runs, members = (subgroups.a, subgroups.b), subgroups.of(replicate)
     groups = _Groups(members)

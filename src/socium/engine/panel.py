@@ -153,9 +153,13 @@ class Panel:
         return self._state(replicate, step, rows, step_files.WORLD)
 
     def lazy_state(
-        self, replicate: int, step: int, data: pa.OSFile, world: step_files.Name = step_files.WORLD
+        self,
+        replicate: int,
+        step: int,
+        data: pa.NativeFile,
+        world: step_files.Name = step_files.WORLD,
     ) -> State:
-        """The same from what `open` gave, of which a column is decoded only if it is read."""
+        """The same from its rows' file, of which a column is decoded only if it is read."""
         record = self.record(replicate, step)
 
         def decoded(name: str) -> np.ndarray:
@@ -176,12 +180,13 @@ class Panel:
         return self._state(replicate, 0, rows, step_files.START_WORLD)
 
     def lazy_before(self, replicate: int, step: int) -> State | None:
-        """Before a step. None for the first, unless the start is stored."""
+        """Before a step, with no file held open. None for the first, unless the start is stored."""
         if step:
-            return self.lazy_state(replicate, step - 1, self.open(replicate, step - 1))
+            data = pa.BufferReader(self.file(replicate, step - 1, step_files.PANEL))
+            return self.lazy_state(replicate, step - 1, data)
         if step_files.START not in self.record(replicate, 0).files:
             return None
-        data = self.open(replicate, 0, step_files.START)
+        data = pa.BufferReader(self.file(replicate, 0, step_files.START))
         return self.lazy_state(replicate, 0, data, step_files.START_WORLD)
 
     def world(self, replicate: int, step: int, name: step_files.Name = step_files.WORLD) -> Columns:
@@ -235,8 +240,8 @@ class Panel:
     def open(
         self, replicate: int, step: int, name: step_files.Name = step_files.PANEL
     ) -> pa.OSFile:
-        """For reading a few columns."""
-        return opened(*self._stored(replicate, step, name))
+        """Its rows, for reading a few columns."""
+        return opened(*self._stored(replicate, step, step_files.PANEL))
 
     def _stored(self, replicate: int, step: int, name: step_files.Name) -> tuple[Path, str]:
         sha256 = self.record(replicate, step).files[name]

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from socium.errors import RESTORE, Damaged
 
-Data: TypeAlias = bytes | pa.Buffer | pa.OSFile
+Data: TypeAlias = bytes | pa.Buffer | pa.NativeFile
 
 
 def to_parquet(table: pa.Table, row_group_size: int = 2**17, **options: Any) -> bytes:
@@ -60,7 +60,7 @@ def _rows_with(file: pq.ParquetFile, key: str, values: Collection[int]) -> pa.Ta
 
 def parquet_file(data: Data, **options: Any) -> pq.ParquetFile:
     """Bytes are copied: a thread of Arrow's that frees Python's own at exit aborts the process."""
-    if isinstance(data, pa.OSFile):
+    if isinstance(data, pa.NativeFile):
         return pq.ParquetFile(data, pre_buffer=False, **options)
     if isinstance(data, bytes):
         copy = pa.allocate_buffer(len(data))
@@ -69,7 +69,7 @@ def parquet_file(data: Data, **options: Any) -> pq.ParquetFile:
     return pq.ParquetFile(pa.BufferReader(data), **options)
 
 
-def column_bytes(file: pa.OSFile, name: str) -> bytes:
+def column_bytes(file: pa.NativeFile, name: str) -> bytes:
     """As stored, so that two files are known to share a column without decoding it."""
     metadata = parquet_file(file).metadata
     place, groups = metadata.schema.names.index(name), range(metadata.num_row_groups)
