@@ -2,6 +2,7 @@
 
 Each study has a run and a branch. A load is the request for a page's contents, over HTTP, from the
 real command, in a process that has already served another study, over the home as the runs left it.
+No study plans its subgroups, so they are worked out when asked for.
 
 `First` is a first visit, with nothing fetched ahead. `Whole` is the same until a part that follows
 the page has come too. `Later` is the median of the same page again. The survey's model is a

@@ -47,7 +47,9 @@ def _verify(
 def _clean(
     home: Home,
     study: Annotated[str | None, Option(help="Also this study, with all its results.")] = None,
-    cache: Annotated[bool, Option("--cache", help="Also the cache of replies.")] = False,
+    cache: Annotated[
+        bool, Option("--cache", help="Also the cache, of replies and of what was worked out.")
+    ] = False,
     pools: Annotated[bool, Option("--pools", help="Also pools' unused versions.")] = False,
     yes: Annotated[bool, Option("--yes", help="Remove without being asked.")] = False,
 ) -> Output:

@@ -237,9 +237,7 @@ class Panel:
     def file(self, replicate: int, step: int, name: step_files.Name) -> Data:
         return read_verified(*self._stored(replicate, step, name), buffered)
 
-    def open(
-        self, replicate: int, step: int, name: step_files.Name = step_files.PANEL
-    ) -> pa.OSFile:
+    def open(self, replicate: int, step: int) -> pa.OSFile:
         """Its rows, for reading a few columns."""
         return opened(*self._stored(replicate, step, step_files.PANEL))
 

@@ -25,7 +25,7 @@ def to_parquet(table: pa.Table, row_group_size: int = 2**17, **options: Any) -> 
 
 def from_parquet(data: Data, only: list[str] | None = None, coded: Sequence[str] = ()) -> pa.Table:
     """`coded` names text columns with few values, which are quicker to read as categories."""
-    is_one = only is not None and len(only) == 1
+    is_one = only is not None and len(only) == 1  # Threads share out columns, not rows.
     return _whole(parquet_file(data, read_dictionary=coded).read(only, use_threads=not is_one))
 
 

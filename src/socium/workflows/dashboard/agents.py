@@ -64,7 +64,7 @@ class Moment:
     decisions: list[tracing.Decision]
     notes: list[str]
     is_whole: bool = True
-    """False if its step has still to be replayed."""
+    """False if what it saw was not kept, and its step has still to be replayed."""
 
 
 class Arm:
