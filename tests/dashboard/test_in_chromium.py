@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 
 import pytest
 
@@ -123,6 +124,7 @@ def test_a_large_runs_slow_parts_follow_their_pages(home):
     rumour = {"kind": "sir", "spreaders": 250_000}
     run_new(home, town(scenario=rumour, population={"size": 250_000}, run={"steps": 2}))
     run_branch(home, "study", 1, set={"gamma": 0.5})
+    shutil.rmtree(home.path / "cache" / "sights")  # So that what an agent saw takes a replay.
 
     async def look(ui):
         async with chromium() as page:
