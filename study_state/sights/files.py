@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from socium.engine.behavior import Observation
-from socium.engine.messages import Message
+from socium.engine.messages import Message, deliveries
 from socium.engine.scenario import View
 from socium.engine.step_files import compact
 from socium.errors import Damaged
@@ -20,7 +20,7 @@ from socium.home.sealed import read_sealed, sealed
 from socium.schema import Record
 from socium.study_state.sights.words import Sighting, worded
 from socium.study_state.versions import Version
-from socium.tables.columns import Codes, places_in
+from socium.tables.columns import Codes
 from socium.tables.parquet import rows_on_disk
 
 _INDEX = "index.json"
@@ -114,11 +114,8 @@ def sightings(version: Version, replicate: int, step: int, agent: int) -> list[S
 def _inboxes(ids: Codes, messages: Sequence[Message]) -> pa.Array:
     """For each agent, the numbers of the messages that were addressed to it."""
     reached = [ids[:0] if own.to is None else np.asarray(own.to, np.int64) for own in messages]
-    which = np.arange(len(messages), dtype=np.int32).repeat([len(to) for to in reached])
-    places = places_in(ids, np.concatenate(reached))
-    order = np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
-    ends = np.bincount(places[order], minlength=len(ids)).cumsum()
-    return pa.LargeListArray.from_arrays(np.append(0, ends), which[order])
+    which, starts = deliveries(reached, ids)
+    return pa.LargeListArray.from_arrays(starts, which)
 
 
 def _place(where: Path) -> str:

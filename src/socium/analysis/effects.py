@@ -16,8 +16,8 @@ from socium.analysis.estimates import (
     over_replicates,
     share_of_people,
 )
-from socium.analysis.group_measures import differ, measured, unlike
-from socium.analysis.members import Members, Values
+from socium.analysis.group_measures import measured, unlike
+from socium.analysis.members import Members, Values, differ
 from socium.analysis.samples import difference_variance, sampled_traces
 from socium.analysis.subgroups import EVERYONE, NOT_REACHED, Member, Subgroups, partitions
 from socium.engine.behavior import Trace

@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from socium.analysis import withholding
+from socium.analysis.members import differ
 from socium.analysis.subgroups import EVERYONE, Member, Subgroups
 from socium.engine.glances import Glance, glance
 from socium.engine.measures import Metrics
 from socium.engine.scenario import Scenario
-from socium.engine.state import Mask, Selection, subgroup
+from socium.engine.state import Selection, subgroup
 from socium.tables.columns import Codes
 
 THREADED_FROM, MOST_THREADS = 100_000, 4
@@ -77,14 +77,6 @@ def unlike(members: dict[str, Member], a: Glance, b: Glance) -> set[str]:
         if len(found) == len(members):
             break
     return found
-
-
-def differ(x: NDArray[Any], y: NDArray[Any]) -> Mask:
-    """For each agent. Two missing values are alike."""
-    if x.shape != y.shape:
-        return np.ones(len(x), bool)
-    found: Mask = (x != y) & ((x == x) | (y == y)) if x.dtype.kind == "f" else x != y
-    return np.asarray(found.any(axis=1)) if found.ndim > 1 else found
 
 
 class _Groups:

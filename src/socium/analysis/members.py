@@ -46,7 +46,7 @@ class Values:
         pairs = zip(self.by_replicate, other.by_replicate, strict=True)
         if other is self:
             return True
-        return all(((x == y) | (np.isnan(x) & np.isnan(y))).all() for x, y in pairs)
+        return not any(differ(x, y).any() for x, y in pairs)
 
     def people(self) -> int:
         return self.members.people_with(_pooled(self.by_replicate))
@@ -62,6 +62,14 @@ class Values:
         for whole, places, own in zip(found, self.members.places, self.by_replicate, strict=True):
             whole[places] = own
         return found
+
+
+def differ(x: NDArray[Any], y: NDArray[Any]) -> Mask:
+    """For each agent. Two missing values are alike."""
+    if x.shape != y.shape:
+        return np.ones(len(x), bool)
+    found: Mask = (x != y) & ((x == x) | (y == y)) if x.dtype.kind == "f" else x != y
+    return np.asarray(found.any(axis=1)) if found.ndim > 1 else found
 
 
 def _pooled(by_replicate: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from socium.behaviors.llm import LlmSpec
 from socium.behaviors.wording import Wording
 from socium.engine.behavior import Observation, Round
 from socium.engine.items import Choice, Part, Several, Text, parts
-from socium.engine.messages import Message
+from socium.engine.messages import Message, deliveries
 from socium.engine.scenario import Scenario, View
 from socium.errors import SociumError
 from socium.stats import keyed
@@ -85,11 +85,7 @@ def hearing(messages: Sequence[Message], ids: Codes, wording: Wording) -> Worded
         for m in messages
     ]
     reached = [ids if message.to is None else np.asarray(message.to) for message in messages]
-    which = np.arange(len(messages)).repeat([len(to) for to in reached])
-    place = places_in(ids, np.concatenate([ids[:0], *reached]))
-    order = np.argsort(place, kind="stable")[np.count_nonzero(place < 0) :]
-    place, which = place[order], which[order]
-    starts = np.searchsorted(place, np.arange(len(ids) + 1))
+    which, starts = deliveries(reached, ids)
     # Two inboxes are the same if the sums of their messages' 52 random bits are.
     marks = (keyed.uniform(["inbox"], np.arange(len(messages))) * 2**52).astype(np.int64)
     inboxes = np.diff(np.append(0, marks[which].cumsum())[starts])

@@ -181,13 +181,13 @@ class Panel:
 
     def lazy_before(self, replicate: int, step: int) -> State | None:
         """Before a step, with no file held open. None for the first, unless the start is stored."""
-        if step:
-            data = pa.BufferReader(self.file(replicate, step - 1, step_files.PANEL))
-            return self.lazy_state(replicate, step - 1, data)
-        if step_files.START not in self.record(replicate, 0).files:
+        stored = max(step - 1, 0)
+        rows: step_files.Name = step_files.PANEL if step else step_files.START
+        if rows not in self.record(replicate, stored).files:
             return None
-        data = pa.BufferReader(self.file(replicate, 0, step_files.START))
-        return self.lazy_state(replicate, 0, data, step_files.START_WORLD)
+        data = pa.BufferReader(self.file(replicate, stored, rows))
+        world: step_files.Name = step_files.WORLD if step else step_files.START_WORLD
+        return self.lazy_state(replicate, stored, data, world)
 
     def world(self, replicate: int, step: int, name: step_files.Name = step_files.WORLD) -> Columns:
         return dict(self._world(replicate, step, name))
